@@ -1,11 +1,18 @@
 """Tells a webhook of a failed run, a bad source or more dead letters. No alert names a person."""
 
 import json
-import time
 import uuid
 from contextlib import suppress
 
 import sqlalchemy as sa
+from tenacity import (
+    RetryError,
+    Retrying,
+    retry_if_result,
+    stop_after_attempt,
+    wait_chain,
+    wait_fixed,
+)
 
 from tagging_platform.core import clock
 from tagging_platform.core.errors import NotFoundError, UnavailableError
@@ -87,10 +94,13 @@ def send_alert(
     event = {"type": kind, "timestamp": clock.now().isoformat(), "text": text, "data": data}
     url, key = settings.webhook_url.get_secret_value(), key_in(settings.webhook_secret)
     message_id = f"msg_{alert_id or uuid.uuid4().hex}"
-    for wait_s in (0, *WAITS_S):
-        time.sleep(wait_s)
-        if (
-            answer := post(url, key, message_id, json.dumps(event).encode(), _TIMEOUT_S)
-        ).is_accepted:
-            return
-    raise UnavailableError(f"The alert was not delivered: {answer.outcome}.")
+    retrying = Retrying(
+        retry=retry_if_result(lambda answer: not answer.is_accepted),
+        stop=stop_after_attempt(1 + len(WAITS_S)),
+        wait=wait_chain(*map(wait_fixed, WAITS_S)),
+    )
+    try:
+        retrying(post, url, key, message_id, json.dumps(event).encode(), _TIMEOUT_S)
+    except RetryError as error:
+        outcome = error.last_attempt.result().outcome
+        raise UnavailableError(f"The alert was not delivered: {outcome}.") from None

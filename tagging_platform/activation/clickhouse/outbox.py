@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 import sqlalchemy as sa
+from more_itertools import chunked
 
 from tagging_platform.activation.clickhouse import tables
 from tagging_platform.activation.clickhouse.client import ClickHouse
@@ -52,8 +53,7 @@ def sync_changes(home: Home, clickhouse: ClickHouse, *, is_whole: bool = False) 
             write_marker(home.state, _BASIS, basis)
             return written
         written = 0
-        for start in range(0, len(entries), BATCH_LINKS):
-            batch = entries[start : start + BATCH_LINKS]
+        for batch in chunked(entries, BATCH_LINKS):
             link_ids = _with_targets(home.state, [entry["link_id"] for entry in batch])
             version += 1
             written += _write(clickhouse, tables.differences(home, clickhouse, link_ids), version)
@@ -69,8 +69,8 @@ def mismatches(home: Home, clickhouse: ClickHouse) -> pl.DataFrame:
             waiting = list[int](connection.scalars(sa.select(outbox.c.link_id)))
     excused = [
         link_id
-        for start in range(0, len(waiting), BATCH_LINKS)
-        for link_id in _with_targets(home.state, waiting[start : start + BATCH_LINKS])
+        for batch in chunked(waiting, BATCH_LINKS)
+        for link_id in _with_targets(home.state, batch)
     ]
     rows = pl.concat(
         part.select(table=pl.lit(table), key=pl.concat_str(tables.KEYS[table], separator=":"))
@@ -115,6 +115,6 @@ def _write(clickhouse: ClickHouse, found: dict[str, tables.TableDifference], ver
 def _clear(state: State, entries: Sequence[dict[str, int]]) -> None:
     """Deletes synced entries from the outbox, except those that were written again meanwhile."""
     delete = outbox.delete().where(*(column == sa.bindparam(column.name) for column in outbox.c))
-    for start in range(0, len(entries), BATCH_LINKS):
+    for batch in chunked(entries, BATCH_LINKS):
         with state.write(changes_marts=False) as connection:
-            connection.execute(delete, entries[start : start + BATCH_LINKS])
+            connection.execute(delete, batch)

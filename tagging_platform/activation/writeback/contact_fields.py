@@ -4,12 +4,12 @@ No record is kept of who was written to. Each pass reads every contact, and corr
 fields differ from what they should hold, which is nothing for anyone outside the segment.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import polars as pl
+from more_itertools import chunked
 
 from tagging_platform.activation.writeback.difference import name_of, suppressed_contacts
 from tagging_platform.activation.writeback.field_store import (
@@ -29,7 +29,6 @@ _BATCH = 500
 _UNCONFIRMED = "the contact's fields were accepted, but did not show"
 _NOT_OURS = "the contact has fields of our names that someone else wrote, so they are not touched"
 
-Item = TypeVar("Item")
 Wanted = Callable[[FieldContact], TopInterests]
 
 
@@ -81,7 +80,7 @@ def only_clearing(wanted: Wanted) -> Wanted:
 def find_changes(home: Home, store: FieldStore, wanted: Wanted) -> FieldReport:
     """Finds the contacts whose fields differ. Those on the do-not-profile list are cleared."""
     changes = []
-    for contacts in _in_batches(store.contacts(), 10 * _BATCH):
+    for contacts in chunked(store.contacts(), 10 * _BATCH):
         listed = suppressed_contacts(home, contacts)
         for contact in contacts:
             is_listed = contact in listed
@@ -100,7 +99,7 @@ def make_changes(home: Home, store: FieldStore, report: FieldReport, known: With
     """
     if any(any(change.values) for change in report.changes):
         store.make_fields()
-    for batch in _in_batches(report.changes, _BATCH):
+    for batch in chunked(report.changes, _BATCH):
         objectors = _objectors(home, batch)
         sent = [objectors.get(change, change) for change in batch]
         for change in sent:
@@ -146,9 +145,3 @@ def _send(store: FieldStore, change: FieldChange, report: FieldReport) -> None:
         report.made.append(change)
     else:
         report.failures[change] = _UNCONFIRMED
-
-
-def _in_batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, size)):
-        yield batch

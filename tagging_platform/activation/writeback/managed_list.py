@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
+from more_itertools import chunked
+
 from tagging_platform.activation.writeback.destination import Contact, Destination
 from tagging_platform.activation.writeback.destinations import open_destination
 from tagging_platform.activation.writeback.sync_store import (
@@ -75,8 +77,7 @@ class ManagedList:
     ) -> dict[Item, str]:
         """Calls in batches, and bisects a refused one. Returns each refused item's reason."""
         refused: dict[Item, str] = {}
-        for start in range(0, len(items), size):
-            batch = items[start : start + size]
+        for batch in chunked(items, size):
             try:
                 call(batch)
                 self._refusals = 0

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any
 
 import polars as pl
+from more_itertools import chunked
 from pydantic_core import from_json
 
 from tagging_platform.core.errors import FileError
@@ -44,7 +45,7 @@ class JsonTable(Table):
     def _read(self, picker: FieldPicker, rows_in: str | None) -> Iterator[pl.DataFrame]:
         rows = self._records() if rows_in is None else self._rows_in(field_key(rows_in))
         pieces = []
-        while some := list(islice(rows, _RECORDS_AT_ONCE)):
+        for some in chunked(rows, _RECORDS_AT_ONCE):
             lines, records = zip(*some, strict=True)
             faults = ["text that is no JSON record" if r is None else None for r in records]
             places = pl.DataFrame({LINE: lines, FAULT: faults}, {LINE: pl.Int64, FAULT: pl.String})

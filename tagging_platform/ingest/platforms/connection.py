@@ -4,11 +4,18 @@ import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import httpx2
 from pydantic import BaseModel, SecretStr, ValidationError
+from tenacity import (
+    RetryCallState,
+    Retrying,
+    retry_if_exception,
+    stop_after_attempt,
+    wait_exponential,
+)
 
 from tagging_platform.core.errors import InputError, PlatformError
 from tagging_platform.core.http_client import retry_after, unlogged_urls
@@ -30,11 +37,11 @@ _certificates = cache(httpx2.create_ssl_context)
 
 
 class ApiError(PlatformError):
-    """A call failed. The message holds no secret and no address."""
+    """A call failed. The message holds no secret or address. `wait_s` is its `Retry-After`."""
 
-    def __init__(self, message: str, status: int | None = None) -> None:
+    def __init__(self, message: str, status: int | None = None, wait_s: float = 0) -> None:
         super().__init__(message)
-        self.status = status
+        self.status, self.wait_s = status, wait_s
 
     @property
     def is_about_the_batch(self) -> bool:
@@ -95,29 +102,14 @@ class Connection:
         """
         request["headers"] = self.headers | request.get("headers", {})
         url = path if "://" in path else self.url + path
-        for attempt in range(ATTEMPTS):
-            time.sleep(max(0, self._next_call_at - time.monotonic()))
-            wait_s = 2.0**attempt
-            try:
-                with unlogged_urls():
-                    response = self._client.request(method, url, timeout=_TIMEOUT, **request)
-            except httpx2.HTTPError as failure:
-                # The exception's text can quote the request.
-                cause = type(failure).__name__
-                error = ApiError(f"{self._platform} could not be reached ({cause}).")
-            else:
-                self._next_call_at = time.monotonic() + gap_s
-                if response.is_success:
-                    return response
-                error = self._error(response)
-                wait_s = retry_after(response.headers).total_seconds() or wait_s
-            is_transient = error.status is None or error.status >= 500
-            if not (error.status == 429 or (is_transient and is_idempotent)):
-                break
-            if wait_s > LONGEST_WAIT_S:
-                raise ApiError(f"{error} It asks for a wait of {wait_s / 60:.0f} minutes.")
-            self._next_call_at = time.monotonic() + max(wait_s, gap_s)
-        raise error
+        retrying = Retrying(
+            retry=retry_if_exception(partial(_is_worth_retrying, is_idempotent=is_idempotent)),
+            stop=stop_after_attempt(ATTEMPTS),
+            wait=_wait_s,
+            sleep=time.sleep,
+            reraise=True,
+        )
+        return retrying(self._send, method, url, gap_s, request)
 
     def read(self, reply: type[Reply], response: httpx2.Response) -> Reply:
         try:
@@ -138,11 +130,41 @@ class Connection:
     def unexpected(self) -> ApiError:
         return ApiError(f"{self._platform}'s reply is not in the form that it documents.")
 
+    def _send(
+        self, method: str, url: str, gap_s: float, request: dict[str, Any]
+    ) -> httpx2.Response:
+        time.sleep(max(0, self._next_call_at - time.monotonic()))
+        try:
+            with unlogged_urls():
+                response = self._client.request(method, url, timeout=_TIMEOUT, **request)
+        except httpx2.HTTPError as failure:
+            # The exception's text can quote the request.
+            cause = type(failure).__name__
+            raise ApiError(f"{self._platform} could not be reached ({cause}).") from None
+        self._next_call_at = time.monotonic() + gap_s
+        if not response.is_success:
+            raise self._error(response)
+        return response
+
     def _error(self, response: httpx2.Response) -> ApiError:
         status, reason = response.status_code, response.reason_phrase
         # A gateway's error page is not in the platform's error format.
         with suppress(ValueError, LookupError, TypeError, SyntaxError):
             reason = str(self._explain(response) or reason)
         advice = _CHECK_THE_KEY if status in (401, 403) else ""
+        if (wait_s := retry_after(response.headers).total_seconds()) > LONGEST_WAIT_S:
+            advice += f" It asks for a wait of {wait_s / 60:.0f} minutes."
         reason = self.scrubbed(reason).rstrip(".")
-        return ApiError(f"{self._platform} answered {status}: {reason}.{advice}", status)
+        return ApiError(f"{self._platform} answered {status}: {reason}.{advice}", status, wait_s)
+
+
+def _is_worth_retrying(error: BaseException, *, is_idempotent: bool) -> bool:
+    if not isinstance(error, ApiError) or error.wait_s > LONGEST_WAIT_S:
+        return False
+    return error.status == 429 or (is_idempotent and (error.status or 500) >= 500)
+
+
+def _wait_s(state: RetryCallState) -> float:
+    """The wait that the platform asked for, or else 1 s, 2 s, 4 s and so on."""
+    error = state.outcome and state.outcome.exception()
+    return getattr(error, "wait_s", 0) or wait_exponential()(state)

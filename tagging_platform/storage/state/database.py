@@ -1,7 +1,6 @@
 """Connections and transactions on the state database."""
 
 import sqlite3
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from typing import Any, Self
 import sqlalchemy as sa
 from filelock import FileLock
 from sqlalchemy.dialects import postgresql, sqlite
+from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from tagging_platform.core import clock
 from tagging_platform.core.errors import InputError, PlatformError, UnavailableError
@@ -106,7 +106,7 @@ class State:
     @contextmanager
     def _connected(self, engine: sa.Engine) -> Iterator[sa.Connection]:
         try:
-            with self._connect(engine) as connection:
+            with _reconnecting(engine) if self.is_shared else engine.connect() as connection:
                 yield connection
         except sa.exc.OperationalError as error:
             if not self.is_shared:
@@ -117,15 +117,15 @@ class State:
                 "Nothing is lost. Run again once it is back."
             ) from None
 
-    def _connect(self, engine: sa.Engine) -> sa.Connection:
-        give_up_at = time.monotonic() + (_RECONNECT_S if self.is_shared else 0)
-        while True:
-            try:
-                return engine.connect()
-            except sa.exc.OperationalError:
-                if time.monotonic() >= give_up_at:
-                    raise
-                time.sleep(0.5)
+
+@retry(
+    retry=retry_if_exception_type(sa.exc.OperationalError),
+    stop=stop_after_delay(_RECONNECT_S),
+    wait=wait_fixed(0.5),
+    reraise=True,
+)
+def _reconnecting(engine: sa.Engine) -> sa.Connection:
+    return engine.connect()
 
 
 def address_of(engine: sa.Engine) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
 import httpx2
+from more_itertools import chunked
 from pydantic import AliasPath, BaseModel, Field
 
 from tagging_platform.activation.writeback.destination import Contact, addresses_of
@@ -87,8 +88,8 @@ class HubSpot:
             if page.after == params.get("after"):
                 raise self._api.unexpected()
             params["after"] = page.after
-        for start in range(0, len(ids), self.lookup_size):
-            yield from self._read(ids[start : start + self.lookup_size])
+        for batch in chunked(ids, self.lookup_size):
+            yield from self._read(batch)
 
     def find_contacts(self, addresses: Sequence[str]) -> list[Contact]:
         return self._read(addresses, idProperty="email")

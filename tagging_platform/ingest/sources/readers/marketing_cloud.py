@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta, timezone
-from itertools import islice
 
 import httpx2
+from more_itertools import chunked
 
 from tagging_platform.core import clock
 from tagging_platform.core.settings.writeback import WritebackSettings
@@ -55,7 +55,7 @@ class MarketingCloudReader(EventLog):
         last = end - timedelta(milliseconds=1)
         during = (time, start.astimezone(_SERVER_TIME), last.astimezone(_SERVER_TIME))
         found = self._soap.retrieve(kind, [_KEY, time, *properties], where, during)
-        while page := [_event(kind, each, time) for each in islice(found, _PAGE_SIZE)]:
+        for page in chunked((_event(kind, each, time) for each in found), _PAGE_SIZE):
             self._look_up({each[_KEY] for each in page})
             yield [each | {"EmailAddress": self._addresses.get(each[_KEY])} for each in page]
 
@@ -73,8 +73,7 @@ class MarketingCloudReader(EventLog):
         unknown = sorted(
             key for key in keys if key and "@" not in key and key not in self._addresses
         )
-        for start in range(0, len(unknown), _KEYS_AT_ONCE):
-            some = unknown[start : start + _KEYS_AT_ONCE]
+        for some in chunked(unknown, _KEYS_AT_ONCE):
             found = self._soap.retrieve("Subscriber", [_KEY, "EmailAddress"], (_KEY, some))
             # Keys are compared without regard to case.
             addresses = {text_of(s, _KEY).lower(): text_of(s, "EmailAddress") for s in found}

@@ -1,10 +1,10 @@
 """Imports the posts that a webhook has spooled."""
 
 import shutil
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from more_itertools import chunked
 from pydantic import BaseModel
 from pydantic_core import from_json
 
@@ -50,7 +50,7 @@ class PostsReader:
 
     def _import(self, pull: Pull, path: Path, floor: float) -> None:
         with path.open("rb") as file:
-            while lines := list(islice(file, _LINES_AT_ONCE)):
+            for lines in chunked(file, _LINES_AT_ONCE):
                 pull.add(list(filter(None, map(_record, lines))), pull.now.timestamp())
                 pull.checkpoint(_Position(), floor)
         pull.store()
