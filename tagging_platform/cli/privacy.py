@@ -97,8 +97,8 @@ def requests(recipient: str | None, output_format: str) -> None:
 
     home = open_home()
     found = list_requests(home.state) if recipient is None else requests_of(home, recipient)
-    rows = ((*each[:-1], " ".join(each.notes)) for each in found)
-    print_records(PrivacyRequest._fields, rows, output_format)
+    rows = ((vars(each) | {"notes": " ".join(each.notes)}).values() for each in found)
+    print_records(list(PrivacyRequest.model_fields), map(list, rows), output_format)
 
 
 @privacy.command()

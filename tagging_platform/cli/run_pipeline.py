@@ -13,6 +13,7 @@ from tagging_platform.activation.writeback.sync_store import Sync
 from tagging_platform.cli.output import say
 from tagging_platform.cli.progress import stage_bars, step
 from tagging_platform.core.errors import InputError, PlatformError, UnavailableError
+from tagging_platform.core.text.words import plural
 from tagging_platform.ingest.bronze import earlier_imports
 from tagging_platform.ingest.bronze.import_options import ImportOptions
 from tagging_platform.ingest.imports.importer import ImportReport, import_file
@@ -48,10 +49,9 @@ def import_and_report(home: Home, paths: Sequence[str], options: ImportOptions) 
             set_aside += 1
             say(f"Set aside: {outcome.cause}")
         elif outcome.is_new:
-            campaigns = len(outcome.campaign_keys)
             say(
                 f"Imported {outcome.name} ({outcome.source}): {outcome.rows_read:,} rows, "
-                f"{campaigns:,} campaign{'' if campaigns == 1 else 's'}"
+                f"{plural(len(outcome.campaign_keys), 'campaign')}"
             )
             for note in outcome.notes:
                 say(f"  {note}")

@@ -11,6 +11,7 @@ from typing import Self, TypeVar
 import polars as pl
 
 from tagging_platform.core.errors import InputError
+from tagging_platform.core.text.words import plural
 from tagging_platform.ingest.consent.statuses import SUBSCRIBED, read_consent
 from tagging_platform.ingest.suppression.do_not_profile import (
     suppressed_addresses,
@@ -58,7 +59,7 @@ class Addressees:
 
     def summary(self) -> str:
         count = self.people.height
-        return f"{count:,} {'person' if count == 1 else 'people'}. {self.describe_left_out()}"
+        return f"{plural(count, 'person', 'people')}. {self.describe_left_out()}"
 
     def list_left_out(self) -> str:
         return ", ".join(f"{count:,} {_REASONS[why]}" for why, count in self.left_out.items())

@@ -3,7 +3,6 @@
 It is the same whichever stores the home uses, so restoring one also moves a home between them.
 """
 
-import hashlib
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -17,6 +16,7 @@ from tagging_platform.core import clock
 from tagging_platform.core.errors import FileError, InputError
 from tagging_platform.core.permissions import PRIVATE_FOLDER, make_tree_private
 from tagging_platform.ingest.bronze import import_files
+from tagging_platform.ingest.bronze.earlier_imports import hash_content
 from tagging_platform.ingest.suppression.replica import sync_replica
 from tagging_platform.operations.privacy import erasure
 from tagging_platform.operations.state_copy import copy_state
@@ -54,7 +54,9 @@ class Manifest(BaseModel):
             path = PurePosixPath(name)
             if path.is_absolute() or ".." in path.parts:
                 raise FileError(str(folder / MANIFEST), "it names a file outside the backup")
-            if not (folder / name).is_file() or _digest(folder / name) != manifest.files.get(name):
+            if not (folder / name).is_file() or hash_content(folder / name) != manifest.files.get(
+                name
+            ):
                 raise FileError(str(folder / name), "it is missing or damaged")
         return manifest
 
@@ -102,7 +104,7 @@ def _write(home: Home, folder: Path) -> Manifest:
     if home.dbt.is_dir():
         shutil.copytree(home.dbt, folder / home.dbt.name, ignore=drafts)
     files = sorted(path for path in folder.rglob("*") if path.is_file())
-    digests = {path.relative_to(folder).as_posix(): _digest(path) for path in files}
+    digests = {path.relative_to(folder).as_posix(): hash_content(path) for path in files}
     manifest = Manifest(format_version=FORMAT_VERSION, taken_at=taken_at, files=digests)
     (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
     return manifest
@@ -128,8 +130,3 @@ def _copy_lake(home: Home, copies: Path, *folders: str) -> None:
     keys = [key for folder in folders for key in home.lake.keys(folder)]
     with ThreadPoolExecutor(THREADS) as pool:
         list(pool.map(copy, keys))
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

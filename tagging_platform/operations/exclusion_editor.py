@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from tagging_platform.core.atomic_files import replacing
 from tagging_platform.core.errors import FieldError, NotFoundError
+from tagging_platform.core.text.words import plural
 from tagging_platform.core.urls.canonical_urls import canonical_address
 from tagging_platform.core.urls.url_patterns import check_pattern
 from tagging_platform.storage.exclusions import Exclusions, load_exclusions
@@ -36,8 +37,7 @@ class AddedExclusion:
             return f"Added {self.entry}."
         if self.matching_links == 0:
             return f"Added {self.entry}, but it matches no link so far."
-        noun = "link" if self.matching_links == 1 else "links"
-        return f"Added {self.entry}, which matches {self.matching_links:,} {noun}."
+        return f"Added {self.entry}, which matches {plural(self.matching_links, 'link')}."
 
 
 def add_exclusion(home: Home, name: ListName, entry: str) -> AddedExclusion:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from tagging_platform.activation.writeback.destination import addresses_of
+from tagging_platform.activation.writeback.destination import Contact
 from tagging_platform.activation.writeback.difference import suppressed_contacts
 from tagging_platform.activation.writeback.field_runs import clear_listed
 from tagging_platform.activation.writeback.managed_list import open_list
@@ -36,14 +36,13 @@ class Removal(NamedTuple):
     """Those of the objections and erasures whose people were found on it."""
 
 
-def remove_from_synced_lists(home: Home, addresses: Iterable[str]) -> list[Removal]:
-    """Removes these people, and anyone on the do-not-profile list, from every list of ours.
+def remove_from_synced_lists(home: Home) -> list[Removal]:
+    """Removes everyone on the do-not-profile list from every list of ours.
 
-    A list that fails does not stop the others, and nothing is raised. The addresses are not sent
-    to a platform that does not have them on the list. A later call with no addresses, or the
-    sync's next run, finishes the work for those who are on the do-not-profile list.
+    A list that fails does not stop the others, and nothing is raised. No address is sent to a
+    platform that does not have it on the list. A later call, or the sync's next run, finishes the
+    work.
     """
-    leaving = set(addresses_of(*addresses))
     removals = []
     for sync in list_syncs(home):
         run, found = Run(_AUTHOR), []
@@ -51,7 +50,7 @@ def remove_from_synced_lists(home: Home, addresses: Iterable[str]) -> list[Remov
             with open_list(home, sync) as remote:
                 members = remote.members()
                 listed = suppressed_contacts(home, members)
-                found = [c for c in members if c in listed or not leaving.isdisjoint(c.addresses)]
+                found = [contact for contact in members if contact in listed]
                 run.counts.on_list, run.counts.opted_out = len(members), len(found)
                 failures = send_changes(remote, run, [], found)
             run.status = Status.PARTIAL if failures else Status.DONE
@@ -61,13 +60,7 @@ def remove_from_synced_lists(home: Home, addresses: Iterable[str]) -> list[Remov
             run.status, run.notes = Status.FAILED, [f"People who opted out may remain. {error}"]
         if run.counts.opted_out or run.status != Status.DONE:
             save_run(home.state, sync, run)
-        problem = None if run.status == Status.DONE else " ".join(run.notes)
-        owners = SuppressionHashes.read(home.state).requests_of_words(
-            a for each in found for a in each.addresses
-        )
-        removals.append(
-            Removal(sync.destination, sync.list_name, run.counts.removed, problem, owners)
-        )
+        removals.append(_removal(home, sync, run, run.counts.removed, found))
     return removals
 
 
@@ -81,14 +74,16 @@ def clear_contact_fields(home: Home) -> list[Removal]:
         report = clear_listed(home, sync, run)
         if report.changes or run.status != Status.DONE:
             save_run(home.state, sync, run)
-        problem = None if run.status == Status.DONE else " ".join(run.notes)
-        owners = SuppressionHashes.read(home.state).requests_of_words(
-            address for change in report.made for address in change.contact.addresses
-        )
-        removals.append(
-            Removal(sync.destination, sync.list_name, len(report.made), problem, owners)
-        )
+        cleared = [change.contact for change in report.made]
+        removals.append(_removal(home, sync, run, len(cleared), cleared))
     return removals
+
+
+def _removal(home: Home, sync: Sync, run: Run, count: int, found: Iterable[Contact]) -> Removal:
+    problem = None if run.status == Status.DONE else " ".join(run.notes)
+    addresses = (address for contact in found for address in contact.addresses)
+    owners = SuppressionHashes.read(home.state).requests_of_words(addresses)
+    return Removal(sync.destination, sync.list_name, count, problem, owners)
 
 
 def remove_sync(home: Home, sync: Sync, *, keep_members: bool = False) -> int:

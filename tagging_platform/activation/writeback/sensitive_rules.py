@@ -7,7 +7,9 @@ from tagging_platform.activation.writeback.sync_store import Sync, list_syncs
 from tagging_platform.marts.segments.catalogue import Segment, find_segment
 from tagging_platform.marts.segments.rule_subjects import subjects_of
 from tagging_platform.storage.home import Home
-from tagging_platform.tagging.tags.withheld_pages import WithheldNames, WithheldTopics
+from tagging_platform.tagging.tags.withheld_pages import (
+    withheld_subjects,
+)
 
 _AUTHOR = "privacy"
 # These statuses already show that the list is out of date.
@@ -22,11 +24,10 @@ class Stop(NamedTuple):
 
 
 def stop_of(home: Home, segment: Segment) -> Stop | None:
-    topics, names = WithheldTopics.read(home.state), WithheldNames.read(home.state)
-    named = subjects_of(segment.rule)
-    if named & (topics.flagged | names.flagged):
+    named, withheld = subjects_of(segment.rule), withheld_subjects(home.state)
+    if named & withheld.flagged:
         return Stop(Status.EMPTIED, f"{segment.problem} The list must be empty.")
-    if named & (topics.held | names.held):
+    if named & withheld.held:
         return Stop(
             Status.PAUSED,
             f"{segment.problem} Is it sensitive? Decide under Privacy: a flag empties this list, "

@@ -7,6 +7,7 @@ import jinja2
 
 from tagging_platform.console.common import charts, template_filters
 from tagging_platform.console.common.static_files import static_url
+from tagging_platform.core.text.words import plural
 
 _ENVIRONMENT = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent.parent / "templates"),
@@ -26,7 +27,7 @@ _ENVIRONMENT.filters |= {
         template_filters.moment,
         template_filters.number,
         template_filters.percent,
-        template_filters.plural,
+        plural,
         template_filters.sentence,
         template_filters.short_url,
         template_filters.step,

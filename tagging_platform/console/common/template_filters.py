@@ -38,10 +38,6 @@ def dollars(amount: float | None) -> str:
     return f"${amount:,.{4 if 0 < amount < 0.1 else 2}f}"
 
 
-def plural(count: int, noun: str, many: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else many or f'{noun}s'}"
-
-
 def day(value: date | None) -> str:
     return MISSING if value is None else f"{value.day} {value:%b %Y}"
 

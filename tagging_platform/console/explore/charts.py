@@ -7,7 +7,8 @@ from typing import Any
 
 from markupsafe import Markup
 
-from tagging_platform.console.common.template_filters import day, plural, short_url, words
+from tagging_platform.console.common.template_filters import day, short_url, words
+from tagging_platform.core.text.words import plural
 from tagging_platform.marts.queries.metric_records import JourneyStep, TopicPair
 from tagging_platform.marts.queries.timelines import Point
 

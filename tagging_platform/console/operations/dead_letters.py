@@ -14,9 +14,9 @@ from tagging_platform.console.common import (
     csv_download,
     page_router,
 )
-from tagging_platform.console.common.template_filters import plural
 from tagging_platform.core.pagination import Paged
 from tagging_platform.core.records import Record
+from tagging_platform.core.text.words import plural
 from tagging_platform.core.urls.url_patterns import only_this_page
 from tagging_platform.operations.exclusion_editor import add_exclusion
 from tagging_platform.pages.dead_letters import (

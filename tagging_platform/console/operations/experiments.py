@@ -9,10 +9,10 @@ from tagging_platform.console.common import (
     api_router,
     page_router,
 )
-from tagging_platform.console.common.template_filters import plural
 from tagging_platform.console.operations import trials
 from tagging_platform.core.pagination import Paged
 from tagging_platform.core.records import Record
+from tagging_platform.core.text.words import plural
 from tagging_platform.tagging import experiments, model_trials
 from tagging_platform.tagging.backfill import links_with_pages
 from tagging_platform.tagging.experiment_list import ExperimentSummary, list_experiments

@@ -8,9 +8,9 @@ from typing import Annotated
 from fastapi import Body, Form, Query, Response
 
 from tagging_platform.console.common import AsAdmin, PagingQuery, api_router, page_router
-from tagging_platform.console.common.template_filters import plural
 from tagging_platform.core.pagination import Paged
 from tagging_platform.core.records import Record
+from tagging_platform.core.text.words import plural
 from tagging_platform.pages.links.holds import HeldLink, list_held_links, release_links
 from tagging_platform.pages.links.link_verdicts import MAX_URL_LENGTH
 

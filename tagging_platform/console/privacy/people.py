@@ -29,17 +29,18 @@ from tagging_platform.core.errors import FieldError, FileError, NotFoundError
 from tagging_platform.core.export_formats import as_json
 from tagging_platform.core.pagination import Paged
 from tagging_platform.ingest.suppression.linked_hashes import normalise_identifiers
-from tagging_platform.ingest.suppression.privacy_requests import record_requests, replay_erasures
-from tagging_platform.ingest.suppression.suppression_hashes import ERASURE
-from tagging_platform.operations.privacy import objections
-from tagging_platform.operations.privacy.access_export import export_person, holds_anything
-from tagging_platform.operations.privacy.held_data import WARNINGS, data_held_on
-from tagging_platform.operations.privacy.request_history import (
+from tagging_platform.ingest.suppression.privacy_requests import (
     Kind,
     PrivacyRequest,
     page_of_requests,
     read_request,
+    record_requests,
+    replay_erasures,
 )
+from tagging_platform.ingest.suppression.suppression_hashes import ERASURE
+from tagging_platform.operations.privacy import objections
+from tagging_platform.operations.privacy.access_export import export_person, holds_anything
+from tagging_platform.operations.privacy.held_data import WARNINGS, data_held_on
 from tagging_platform.storage.scratch import import_scratch
 
 PAGE = "/privacy/requests"
@@ -142,8 +143,7 @@ def get_requests(
 def post_check(context: AsAdmin, someone: Someone) -> list[PrivacyRequest]:
     """List the objections and erasures that cover a person."""
     context.skip_log()
-    found = objections.requests_of(context.home, someone.recipient)
-    return [PrivacyRequest.model_validate(each) for each in found]
+    return objections.requests_of(context.home, someone.recipient)
 
 
 @api.post("/export", response_class=Response)

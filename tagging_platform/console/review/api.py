@@ -5,11 +5,11 @@ from typing import Annotated
 from fastapi import Body
 
 from tagging_platform.console.common import AsReviewer, PagingQuery, api_router
-from tagging_platform.console.common.template_filters import plural
 from tagging_platform.console.review import review_models
 from tagging_platform.console.review.review_session import QueueFilterQuery, ReviewSession
 from tagging_platform.core.pagination import Paged
 from tagging_platform.core.records import LinkId, RowId
+from tagging_platform.core.text.words import plural
 
 api = api_router("/review", "Review")
 

@@ -5,10 +5,10 @@ from typing import Annotated
 from fastapi import File, Form, Response, UploadFile
 
 from tagging_platform.console.common import AsAdmin, AsReviewer, page_router
-from tagging_platform.console.common.template_filters import plural
 from tagging_platform.console.review.review_session import QueueFilterQuery, ReviewSession
 from tagging_platform.console.start.uploads import keep_upload
 from tagging_platform.core.records import RowId
+from tagging_platform.core.text.words import plural
 from tagging_platform.tagging.reviews import url_rules
 from tagging_platform.tagging.reviews.review_import import import_reviews
 from tagging_platform.taxonomy.names import find_topic

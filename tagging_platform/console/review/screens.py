@@ -7,7 +7,6 @@ from pydantic import Field, Json
 from starlette.responses import RedirectResponse
 
 from tagging_platform.console.common import AsReviewer, PagingQuery, RequestContext, page_router
-from tagging_platform.console.common.template_filters import plural
 from tagging_platform.console.review.review_models import (
     MOST_AT_ONCE,
     MOST_TOPICS,
@@ -18,6 +17,7 @@ from tagging_platform.console.review.review_models import (
 from tagging_platform.console.review.review_session import QueueFilterQuery, ReviewSession
 from tagging_platform.core.errors import FieldError, InputError
 from tagging_platform.core.records import LinkId, Record, RowId
+from tagging_platform.core.text.words import plural
 from tagging_platform.taxonomy.names import find_topic
 
 pages = page_router("/review")

@@ -8,10 +8,11 @@ from tagging_platform.activation.writeback.sensitive_rules import current_run
 from tagging_platform.activation.writeback.sync_store import list_syncs
 from tagging_platform.console.common import RequestContext
 from tagging_platform.console.common.background_results import BackgroundResults, if_ready
-from tagging_platform.console.common.template_filters import day, percent, plural
+from tagging_platform.console.common.template_filters import day, percent
 from tagging_platform.console.start.next_steps import Step
 from tagging_platform.core import clock
 from tagging_platform.core.pagination import Paging
+from tagging_platform.core.text.words import plural
 from tagging_platform.marts.queries.coverage import read_coverage
 from tagging_platform.marts.queries.date_range import DateRange
 from tagging_platform.pages.links.holds import list_held_links

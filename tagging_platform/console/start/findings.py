@@ -6,8 +6,9 @@ from urllib.parse import urlencode
 
 from duckdb import DuckDBPyConnection
 
-from tagging_platform.console.common.template_filters import percent, plural
+from tagging_platform.console.common.template_filters import percent
 from tagging_platform.core.records import Record
+from tagging_platform.core.text.words import plural
 from tagging_platform.marts.queries.all_time_metrics import clearest_pairs
 from tagging_platform.marts.queries.appeal_changes import appeal_changes, click_rate_change
 from tagging_platform.marts.queries.metric_records import PlacedTopic

@@ -5,10 +5,10 @@ from typing import Annotated
 from fastapi import Body, Query
 
 from tagging_platform.console.common import AsAdmin, AsViewer, PagingQuery, api_router
-from tagging_platform.console.common.template_filters import plural
 from tagging_platform.console.topics import scheme_actions, scheme_models, scheme_views
 from tagging_platform.console.topics.publish_screens import LONGEST_NOTE
 from tagging_platform.core.pagination import Paged
+from tagging_platform.core.text.words import plural
 from tagging_platform.taxonomy import drafts
 from tagging_platform.taxonomy.current_trees import without_excluded
 from tagging_platform.taxonomy.diff import summarise

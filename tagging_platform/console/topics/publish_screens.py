@@ -13,9 +13,9 @@ from tagging_platform.console.common import (
     page_router,
 )
 from tagging_platform.console.common.background_results import if_ready
-from tagging_platform.console.common.template_filters import plural
 from tagging_platform.console.topics import scheme_actions, scheme_views
 from tagging_platform.console.topics.scheme_models import Agreement, Mismatch, Undoing
+from tagging_platform.core.text.words import plural
 from tagging_platform.storage.link_ids import link_id
 from tagging_platform.tagging.backfill import affected_links, queued_links
 from tagging_platform.tagging.discovery.cost_estimate import plan_discovery

@@ -1,4 +1,4 @@
-"""Tidies text and splits it into words, in any script."""
+"""Tidies text and splits it into words, in any script, and writes English plurals."""
 
 import re
 import unicodedata
@@ -32,3 +32,8 @@ def tidy(text: str) -> str:
 
 def visible(text: str) -> str:
     return _INVISIBLE.sub("", text)
+
+
+def plural(count: int, noun: str, many: str | None = None) -> str:
+    """Such as "1 link" or "1,200 links"."""
+    return f"{count:,} {noun if count == 1 else many or f'{noun}s'}"

@@ -9,6 +9,7 @@ import polars as pl
 from tagging_platform.core import clock
 from tagging_platform.core.errors import FileError, InputError
 from tagging_platform.core.files.fields import field_key
+from tagging_platform.core.text.words import plural
 from tagging_platform.ingest.attributes.attribute_store import (
     Attribute,
     attribute_name,
@@ -55,7 +56,7 @@ class AttributeReport:
 
     def summary(self) -> str:
         kept = ", ".join(f"{name} ({kind})" for name, kind in self.attributes.items())
-        people = f"{self.people:,} {'person' if self.people == 1 else 'people'}"
+        people = plural(self.people, "person", "people")
         return f"Kept {kept} for {people}. Values changed: {self.changes:,}."
 
 

@@ -91,7 +91,7 @@ class Connection:
         method: str,
         path: str,
         *,
-        gap_s: float,
+        gap_s: float = 0,
         is_idempotent: bool = True,
         **request: Any,  # noqa: ANN401 - the client's own options
     ) -> httpx2.Response:
@@ -118,7 +118,7 @@ class Connection:
             raise self.unexpected() from None
 
     def get_if_found(
-        self, reply: type[Reply], path: str, gap_s: float, **params: str
+        self, reply: type[Reply], path: str, gap_s: float = 0, **params: str
     ) -> Reply | None:
         try:
             return self.read(reply, self.call("GET", path, gap_s=gap_s, params=params))

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from itertools import count
 
 import httpx2
-from pydantic import AliasPath, BaseModel, Field, SecretStr
+from pydantic import AliasPath, BaseModel, Field, SecretStr, ValidationError
 
 from tagging_platform.core.errors import InputError
 from tagging_platform.core.settings.writeback import WritebackSettings
-from tagging_platform.ingest.platforms.connection import Connection
+from tagging_platform.ingest.platforms.connection import Connection, Reply
 
+MAILCHIMP_PAGE_SIZE = 1000
 KLAVIYO_REVISION = "2026-07-15"
 # HubSpot supports each dated version for 18 months.
 HUBSPOT_VERSION = "2026-09"
@@ -17,11 +19,16 @@ HUBSPOT_VERSION = "2026-09"
 _JSON_API = "application/vnd.api+json"
 
 
+class _Page(BaseModel, extra="allow"):
+    total_items: int
+
+
 class _Links(BaseModel):
     next: str | None = Field(None, validation_alias=AliasPath("links", "next"))
 
 
 def connect_mailchimp(client: httpx2.Client, settings: WritebackSettings) -> Connection:
+    """Mailchimp limits connections rather than calls, so its calls need no gap."""
     api = Connection(client, "Mailchimp", "", _explain_mailchimp)
     key = api.reveal(settings.mailchimp_api_key or SecretStr(""))
     api.url = f"{settings.mailchimp_url or _data_centre_url(key)}/3.0"
@@ -48,6 +55,29 @@ def connect_hubspot(client: httpx2.Client, settings: WritebackSettings) -> Conne
     key = api.reveal(settings.hubspot_access_token or SecretStr(""))
     api.headers["Authorization"] = f"Bearer {key}"
     return api
+
+
+def mailchimp_total(api: Connection, path: str) -> int:
+    asked = {"count": 1, "fields": "total_items"}
+    return api.read(_Page, api.call("GET", path, params=asked)).total_items
+
+
+def mailchimp_pages(
+    api: Connection, item: type[Reply], path: str, key: str, fields: str, **asked: str
+) -> Iterator[list[Reply]]:
+    """The pages of the list under `key`. `fields` are those wanted of an item, parted by spaces."""
+    wanted = ",".join(["total_items", *(f"{key}.{field}" for field in fields.split())])
+    for offset in count(step=MAILCHIMP_PAGE_SIZE):
+        params = {"count": MAILCHIMP_PAGE_SIZE, "offset": offset, "fields": wanted, **asked}
+        page = api.read(_Page, api.call("GET", path, params=params))
+        try:
+            items = [item.model_validate(each) for each in getattr(page, key, None) or ()]
+        except ValidationError:
+            raise api.unexpected() from None
+        yield items
+        # A page may be short, or empty, where people have been deleted.
+        if offset + MAILCHIMP_PAGE_SIZE >= page.total_items:
+            return
 
 
 def klaviyo_pages(

@@ -11,6 +11,7 @@ from tagging_platform.core import clock
 from tagging_platform.core.errors import InputError, PlatformError
 from tagging_platform.core.machine_faults import raising_machine_faults
 from tagging_platform.core.settings.writeback import WritebackSettings
+from tagging_platform.core.text.words import plural
 from tagging_platform.ingest.platforms.accounts import PLATFORMS, with_saved
 from tagging_platform.ingest.platforms.connection import open_client
 from tagging_platform.ingest.sources.pull import Pull, SourceReader, StoppedError
@@ -53,7 +54,7 @@ class PullReport:
 
     def summary(self) -> str:
         stopped = "It was paused or removed meanwhile." if self.was_stopped else None
-        rows = f"{self.rows:,} new row{'' if self.rows == 1 else 's'}."
+        rows = f"{plural(self.rows, 'new row')}."
         return " ".join(filter(None, (rows, self.problem, self.note, stopped)))
 
 

@@ -3,13 +3,16 @@
 import secrets
 from collections.abc import Collection, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, Literal
 
 import polars as pl
 import sqlalchemy as sa
+from pydantic import computed_field
 
 from tagging_platform.core import clock
 from tagging_platform.core.errors import InputError
+from tagging_platform.core.pagination import Paged, Paging
+from tagging_platform.core.records import Record, Time
 from tagging_platform.ingest.bronze import import_files
 from tagging_platform.ingest.suppression.linked_hashes import (
     hashed_claims,
@@ -19,24 +22,36 @@ from tagging_platform.ingest.suppression.linked_hashes import (
     normalise_identifiers,
 )
 from tagging_platform.ingest.suppression.suppression_hashes import ERASURE, SuppressionHashes
+from tagging_platform.ingest.suppression.sweep_results import NOTHING_HELD
 from tagging_platform.storage.home import Home
 from tagging_platform.storage.state.database import State, upsert
+from tagging_platform.storage.state.pagination import state_page
 from tagging_platform.storage.state.schema.privacy import privacy_requests, suppressed_ids
+
+Kind = Literal["do_not_profile", "erasure"]
 
 _REQUEST = privacy_requests.c
 # An address has an @ between other letters. An id has a digit. Neither has a space.
 _ADDRESS_OR_ID = r"^(\S+@\S+|\S*\d\S*)$"
 
 
-class PrivacyRequest(NamedTuple):
-    """`status` is `waiting`, `republishing` (only the marts are left) or `done`."""
+class PrivacyRequest(Record):
+    """One person's objection or erasure."""
 
     request_id: str
-    kind: str
+    kind: Kind
     author: str
-    requested_at: datetime
-    status: str
+    requested_at: Time
+    status: Literal["waiting", "republishing", "done"]
+    """While it is `republishing`, only the published marts may still hold the person."""
     notes: list[str]
+    """What the last search of the home did for this erasure."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def found_nothing(self) -> bool:
+        """Whether the search found nothing under the address or id, which may be mistyped."""
+        return NOTHING_HELD in self.notes
 
 
 def resolve_hashes(
@@ -108,10 +123,24 @@ def replay_erasures(state: State) -> int:
 def list_requests(state: State) -> list[PrivacyRequest]:
     """Every request, newest first."""
     with state.read() as connection:
-        return [PrivacyRequest._make(row) for row in connection.execute(requests_query())]
+        return list(map(PrivacyRequest.model_validate, connection.execute(_newest_first())))
 
 
-def requests_query(kind: str | None = None) -> sa.Select[*tuple[Any, ...]]:
+def page_of_requests(
+    state: State, paging: Paging, kind: Kind | None = None
+) -> Paged[PrivacyRequest]:
+    """The newest first."""
+    with state.read() as connection:
+        return state_page(connection, PrivacyRequest, _newest_first(kind), paging)
+
+
+def read_request(state: State, request_id: str) -> PrivacyRequest:
+    with state.read() as connection:
+        row = connection.execute(_newest_first().filter_by(request_id=request_id)).one()
+    return PrivacyRequest.model_validate(row)
+
+
+def _newest_first(kind: str | None = None) -> sa.Select[*tuple[Any, ...]]:
     """The columns of `PrivacyRequest`."""
     status = sa.case(
         (_REQUEST.swept_at.is_(None), "waiting"),

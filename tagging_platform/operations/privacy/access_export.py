@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
-from duckdb import DuckDBPyConnection
 
 from tagging_platform.core import clock
 from tagging_platform.ingest.attributes.attribute_store import stored_ids, values_of
@@ -27,6 +26,7 @@ from tagging_platform.ingest.suppression.linked_hashes import (
 from tagging_platform.ingest.suppression.mentions import MentionFinder
 from tagging_platform.ingest.suppression.row_scrubber import is_row_of
 from tagging_platform.ingest.suppression.suppression_hashes import SuppressionHashes
+from tagging_platform.marts.connection import records_of
 from tagging_platform.marts.freshness import are_marts_current, published_database
 from tagging_platform.marts.holdouts.enrolments import read_enrolments
 from tagging_platform.marts.prediction_redaction import has_predictions
@@ -198,16 +198,10 @@ def _profile(home: Home, opaque_ids: list[str]) -> dict[str, Records]:
     if opaque_ids and published_database(home).exists():
         with open_redacted_marts(home) as marts:
             queries = _FROM_MARTS | (_PREDICTIONS if has_predictions(marts) else {})
-            found |= {name: _records(marts, sql, opaque_ids) for name, sql in queries.items()}
+            found |= {name: records_of(marts, sql, ids=opaque_ids) for name, sql in queries.items()}
     behind: dict[tuple[str, str], Records] = {}
     for row in found.pop("evidence"):
         behind.setdefault((row.pop("scheme"), row.pop("topic_id")), []).append(row)
     for interest in found["interests"]:
         interest["evidence"] = behind.get((interest["scheme"], interest["topic_id"]), [])
     return found
-
-
-def _records(marts: DuckDBPyConnection, sql: str, opaque_ids: list[str]) -> Records:
-    result = marts.execute(sql, {"ids": opaque_ids})
-    names = [column[0] for column in result.description]
-    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]

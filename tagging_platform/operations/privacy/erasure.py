@@ -72,7 +72,7 @@ def _sweep_synced_lists(home: Home, _finder: MentionFinder) -> list[SweepFinding
         )
         if each.error
         else SweepFinding(f"Taken off {each.list_name} in {each.destination}.", each.request_ids)
-        for each in remove_from_synced_lists(home, [])
+        for each in remove_from_synced_lists(home)
         if each.error or each.removed
     ]
 

@@ -6,7 +6,7 @@ from ipaddress import ip_address
 
 from ada_url import URL
 
-from tagging_platform.core.settings.host_list import HostList
+from tagging_platform.core.settings.host_list import HostList, port_of
 from tagging_platform.pages.crawl.ssrf import is_public
 from tagging_platform.pages.links.holds import REASON, shared_token_ids, token_ids
 from tagging_platform.pages.links.link_verdicts import LinkVerdict, judge_link
@@ -44,5 +44,4 @@ def _is_refused(url: URL, allowed: HostList) -> bool:
         address = ip_address("127.0.0.1" if host == "localhost" else host)
     except ValueError:
         return False
-    port = int(url.port or (443 if url.protocol == "https:" else 80))
-    return not is_public(address) and not allowed.has(host, port, str(address))
+    return not is_public(address) and not allowed.has(host, port_of(url), str(address))

@@ -97,6 +97,12 @@ class WithheldNames:
         return sorted(key for each, key in self.all if each == kind)
 
 
+def withheld_subjects(state: State) -> WithheldNames:
+    """The campaigns and goals together with the topics, whose kind is their scheme."""
+    topics, names = WithheldTopics.read(state), WithheldNames.read(state)
+    return WithheldNames(topics.flagged | names.flagged, topics.held | names.held)
+
+
 def is_among(keys: frozenset[TopicKey]) -> pl.Expr:
     """Whether a row's `scheme` and `topic_id` are one of `keys`."""
     found = pl.lit(value=False)

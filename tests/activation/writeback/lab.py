@@ -3,10 +3,13 @@
 import duckdb
 import polars as pl
 
+from tagging_platform.activation.writeback.removal import remove_from_synced_lists
 from tagging_platform.activation.writeback.sync_run import SyncOptions, run_sync
 from tagging_platform.activation.writeback.sync_store import add_sync, find_sync
 from tagging_platform.core import clock
 from tagging_platform.core.atomic_files import replacing
+from tagging_platform.ingest.suppression.privacy_requests import record_requests
+from tagging_platform.ingest.suppression.suppression_hashes import ERASURE
 from tagging_platform.marts.freshness import (
     inputs_fingerprint,
     published_database,
@@ -66,6 +69,11 @@ class Lab:
             self.publish(members)
         self.outcome = run_sync(self.home, self.sync, "test", SyncOptions(**options))
         return self.outcome.run
+
+    def erase(self, *addresses):
+        """Records the requests and sweeps the lists, which is the part that reaches a platform."""
+        record_requests(self.home, ERASURE, addresses, "test")
+        return remove_from_synced_lists(self.home)
 
     def start_with(self, size):
         """A list of so many, on a platform that knows twice as many."""

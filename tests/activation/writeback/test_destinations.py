@@ -5,7 +5,6 @@ import logging
 import pytest
 
 from tagging_platform.activation.writeback import sync_store
-from tagging_platform.activation.writeback.removal import remove_from_synced_lists
 from tests.activation.writeback.lab import people, settings_for
 from tests.activation.writeback.platforms import SECRET, RefusalError
 
@@ -129,7 +128,7 @@ def test_a_list_that_is_not_ours_is_never_touched_and_a_deleted_one_is_made_anew
     sync_store.remember_list(lab.home, lab.sync, theirs)
 
     run = lab.run(confirmed_removals=100)
-    [removal] = remove_from_synced_lists(lab.home, ["person1@example.org"])
+    [removal] = lab.erase("person1@example.org")
 
     assert run.status == "failed"
     assert "not touched" in run.summary()
@@ -138,8 +137,8 @@ def test_a_list_that_is_not_ours_is_never_touched_and_a_deleted_one_is_made_anew
 
     sync_store.remember_list(lab.home, lab.sync, ours)
     del platform.lists[ours]
-    assert "no longer in" in lab.run().summary()
-    assert platform.synced == set(people(0, 20))
+    assert "no longer in" in lab.run(people(0, 20)).summary()
+    assert platform.synced == set(people(0, 20)) - {"person1@example.org"}
 
 
 @pytest.mark.parametrize("status", [401, 500])

@@ -3,7 +3,6 @@
 import pytest
 
 from tagging_platform.activation.writeback.automatic_syncs import due_syncs, run_due_syncs
-from tagging_platform.activation.writeback.removal import remove_from_synced_lists
 from tagging_platform.operations.privacy.objections import add_to_list
 from tagging_platform.tagging.sensitivity.proposals import decide
 from tagging_platform.taxonomy.scheme import TAXONOMY, Scheme, Topic
@@ -40,7 +39,7 @@ def test_a_flagged_list_is_never_done_and_stays_due_while_it_has_members(lab, pl
 
     decide(lab.home, TAXONOMY, ["health"], "test", is_sensitive=True)
     assert status() == "emptying"
-    remove_from_synced_lists(lab.home, people(0, 1))
+    lab.erase(*people(0, 1))
     assert (status(), len(platform.synced)) == ("emptying", 39)
 
     working, platform.before = platform.before, down

@@ -135,7 +135,7 @@ def test_erasure_reaches_a_list_without_the_marts_and_is_finished_later_if_it_fa
     (lab.home.marts / "interest.duckdb").unlink()
     platform.requests.clear()
 
-    [removal] = remove_from_synced_lists(lab.home, ["Person1@example.org", "other@example.org"])
+    [removal] = lab.erase("Person1@example.org", "other@example.org")
     assert (removal.removed, removal.error) == (1, None)
     assert not any("other" in f"{each.path}{each.body}" for each in platform.requests)
 
@@ -144,7 +144,7 @@ def test_erasure_reaches_a_list_without_the_marts_and_is_finished_later_if_it_fa
     assert "may remain" in " ".join(carry_out_requests(lab.home).notes)
     assert last_run(lab.home, lab.sync).status == "failed"
     platform.before = lambda _call: None
-    remove_from_synced_lists(lab.home, [])
+    remove_from_synced_lists(lab.home)
     assert platform.synced == {"person0@example.org", *people(3, 12)}
 
 
@@ -181,7 +181,7 @@ def test_a_contact_known_by_another_address_is_added_once_and_can_be_erased(lab,
 
     assert lab.run([*people(0, 12), "a@old.example", "b@old.example"]).summary() == "1 added."
     assert lab.run().summary() == "No change."
-    assert remove_from_synced_lists(lab.home, ["b@old.example"])[0].removed == 1
+    assert lab.erase("b@old.example")[0].removed == 1
 
 
 @on(MarketingCloud)
@@ -216,7 +216,7 @@ def test_a_killed_sync_keeps_others_out_while_it_lives_and_is_then_resumed(lab, 
             with pytest.raises(AlreadyRunningError):
                 lab.run()
             with ThreadPoolExecutor(1) as thread:
-                erasure = thread.submit(remove_from_synced_lists, lab.home, ["person0@example.org"])
+                erasure = thread.submit(lab.erase, "person0@example.org")
                 with pytest.raises(TimeoutError):
                     erasure.result(timeout=0.3)
                 process.send_signal(signal.SIGKILL)
@@ -225,8 +225,8 @@ def test_a_killed_sync_keeps_others_out_while_it_lives_and_is_then_resumed(lab, 
             process.kill()
 
     assert erasure.result()[0].removed == 1
-    assert lab.run().counts.added == 1201 - 499
-    assert platform.synced == set(people(0, 1201))
+    assert lab.run(people(0, 1201)).counts.added == 1201 - 500
+    assert platform.synced == set(people(1, 1201))
 
 
 @on(Mailchimp)

@@ -11,10 +11,10 @@ from tagging_platform.core.errors import InputError, PlatformError
 from tagging_platform.ingest.bronze.catalogue import list_imports
 from tagging_platform.ingest.campaign_links import sync_campaign_links
 from tagging_platform.ingest.consent.statuses import read_consent
+from tagging_platform.ingest.platforms import rest
 from tagging_platform.ingest.sources import pull as pull_module
 from tagging_platform.ingest.sources.connecting import add_source, change_source, set_paused
 from tagging_platform.ingest.sources.pulling import pull_source
-from tagging_platform.ingest.sources.readers import mailchimp
 from tagging_platform.ingest.sources.source import Options
 from tagging_platform.ingest.sources.source_store import find_source, is_due, list_sources
 from tagging_platform.storage.state.partitions import campaign_keys
@@ -41,7 +41,7 @@ def ago(**delay):
 @pytest.fixture(params=[Mailchimp, Klaviyo, HubSpot, MarketingCloud])
 def account(request, time, monkeypatch):
     """Two sends to six people, with five clicks. No test may break a documented limit."""
-    monkeypatch.setattr(mailchimp, "_PAGE_SIZE", 4)
+    monkeypatch.setattr(rest, "MAILCHIMP_PAGE_SIZE", 4)
     with request.param(time) as server:
         server.send("101", "Spring", ago(days=12), PEOPLE, LINKS)
         server.send("102", "Summer", ago(days=2), PEOPLE, LINKS[1:])

@@ -7,23 +7,25 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import httpx2
+from more_itertools import flatten
 from pydantic import BaseModel
 
 from tagging_platform.activation.writeback.destination import addresses_of
 from tagging_platform.activation.writeback.destinations.mailchimp import (
-    GAP_S,
-    all_items,
     connect_audience,
     member_path,
 )
 from tagging_platform.activation.writeback.field_store import FieldContact
 from tagging_platform.core.settings.writeback import WritebackSettings
 from tagging_platform.ingest.platforms.connection import ApiError
+from tagging_platform.ingest.platforms.rest import (
+    mailchimp_pages,
+)
 from tagging_platform.marts.queries.top_interests import TopInterests
 
 TAGS = TopInterests("TP_TOP1", "TP_TOP2", "TP_PRED1", "TP_PRED2", "TP_URL", "TP_TITLE")
 _LONGEST_BYTES = 255
-_MEMBER_FIELDS = "total_items,members.email_address,members.status,members.merge_fields"
+_MEMBER_FIELDS = "email_address status merge_fields"
 
 
 class _MergeField(BaseModel):
@@ -48,9 +50,10 @@ class MailchimpFields:
     def contacts(self) -> Iterator[FieldContact]:
         # Mailchimp lists archived members only when asked, and they keep their fields.
         for params in ({}, {"status": "archived"}):
-            for member in all_items(
-                self._api, _Member, "/members", fields=_MEMBER_FIELDS, **params
-            ):
+            pages = mailchimp_pages(
+                self._api, _Member, "/members", "members", _MEMBER_FIELDS, **params
+            )
+            for member in flatten(pages):
                 addresses = addresses_of(member.email_address)
                 yield FieldContact(
                     "".join(addresses),
@@ -72,29 +75,28 @@ class MailchimpFields:
                 name = f"{column.replace('_', ' ').capitalize()} {self._marks[index]}"
                 # A public field would show on the sign-up form, and on a member's own profile.
                 body = {"tag": TAGS[index], "name": name, "type": "text", "public": False}
-                made = self._api.call(
-                    "POST", "/merge-fields", gap_s=GAP_S, is_idempotent=False, json=body
-                )
+                made = self._api.call("POST", "/merge-fields", is_idempotent=False, json=body)
                 self._ours[index] = self._api.read(_MergeField, made)
 
     def write(self, contact: FieldContact, values: TopInterests) -> TopInterests:
         body = {"merge_fields": {field.tag: values[index] for index, field in self._ours.items()}}
         # Otherwise a member who lacks one of the audience's required fields is refused.
         params = {"skip_merge_validation": "true"}
-        reply = self._api.call(
-            "PATCH", member_path(contact.id), gap_s=GAP_S, params=params, json=body
-        )
+        reply = self._api.call("PATCH", member_path(contact.id), params=params, json=body)
         return self._values_of(self._api.read(_Member, reply))
 
     def drop_fields(self) -> None:
         for index, field in list(self._ours.items()):
-            self._api.call("DELETE", f"/merge-fields/{field.merge_id}", gap_s=GAP_S)
+            self._api.call("DELETE", f"/merge-fields/{field.merge_id}")
             del self._ours[index]
 
     @cached_property
     def _ours(self) -> dict[int, _MergeField]:
         """By their place in `TopInterests`."""
-        fields, ours = list(all_items(self._api, _MergeField, "/merge-fields")), {}
+        pages = mailchimp_pages(
+            self._api, _MergeField, "/merge-fields", "merge_fields", "merge_id tag name"
+        )
+        fields, ours = list(flatten(pages)), {}
         for index, (tag, mark) in enumerate(zip(TAGS, self._marks, strict=True)):
             if found := next((field for field in fields if mark in field.name), None):
                 ours[index] = found

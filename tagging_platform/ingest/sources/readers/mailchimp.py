@@ -5,16 +5,20 @@ One call lists the totals of 1,000 campaigns, and only those whose totals moved 
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, time, timedelta
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 from urllib.parse import quote
 
 import httpx2
-from pydantic import AliasPath, BaseModel, BeforeValidator, Field, ValidationError
+from pydantic import AliasPath, BaseModel, BeforeValidator, Field
 
 from tagging_platform.core.records import Time
 from tagging_platform.core.settings.writeback import WritebackSettings
 from tagging_platform.ingest.platforms.connection import ApiError
-from tagging_platform.ingest.platforms.rest import connect_mailchimp
+from tagging_platform.ingest.platforms.rest import (
+    connect_mailchimp,
+    mailchimp_pages,
+    mailchimp_total,
+)
 from tagging_platform.ingest.sources.pull import Pull
 from tagging_platform.ingest.sources.readers.sent_links import (
     Campaign,
@@ -23,9 +27,6 @@ from tagging_platform.ingest.sources.readers.sent_links import (
     read_emails,
 )
 
-# Mailchimp limits connections rather than calls, and we make one at a time.
-_GAP_S = 0
-_PAGE_SIZE = 1000
 # Older campaigns wait for the daily look back.
 _RECENT = timedelta(days=30)
 # For each status, the action that it shows, the field that dates it, and that field's filter.
@@ -35,7 +36,6 @@ _STATUSES = {
     "subscribed": ("subscribe", "timestamp_opt", "since_timestamp_opt"),
 }
 
-Item = TypeVar("Item", bound=BaseModel)
 # Mailchimp gives an empty string for a time that it lacks.
 _Time = Annotated[Time | None, BeforeValidator(lambda text: text or None)]
 
@@ -111,10 +111,6 @@ class _Content(BaseModel):
     html: str | None = None
 
 
-class _Page(BaseModel, extra="allow"):
-    total_items: int
-
-
 class _Position(PlatformPosition):
     totals: dict[str, dict[str, int]] = Field(default_factory=dict)
     audiences: list[str] = Field(default_factory=list)
@@ -135,9 +131,8 @@ class MailchimpReader:
         self._api = connect_mailchimp(client, settings)
 
     def check(self) -> str:
-        asked = {"count": 1, "fields": "total_items"}
-        page = self._api.read(_Page, self._api.call("GET", "/reports", gap_s=_GAP_S, params=asked))
-        return f"Mailchimp accepts the key. Campaigns sent: {page.total_items:,}."
+        sent = mailchimp_total(self._api, "/reports")
+        return f"Mailchimp accepts the key. Campaigns sent: {sent:,}."
 
     def read(self, pull: Pull) -> None:
         position = pull.position(_Position)
@@ -149,7 +144,7 @@ class MailchimpReader:
             position.note_reread(position.settled, now, now)
         start = position.reread_from(pull, first)
         asked = {} if pull.looks_back else {"since_send_time": _iso(pull.now - _RECENT)}
-        pages = self._pages(_Report, "/reports", "reports", _REPORT_FIELDS, **asked)
+        pages = mailchimp_pages(self._api, _Report, "/reports", "reports", _REPORT_FIELDS, **asked)
         reports = [
             report
             for page in pages
@@ -162,7 +157,7 @@ class MailchimpReader:
             pull.announce(f"Reading campaign {number:,} of {len(reports):,}")
             self._read_campaign(pull, position, report, first, start)
         pull.announce("Reading who has opted in or out")
-        for page in list(self._pages(_Audience, "/lists", "lists", "id")):
+        for page in list(mailchimp_pages(self._api, _Audience, "/lists", "lists", "id")):
             for audience in page:
                 is_known = audience.id in position.audiences
                 events = self._statuses(audience.id, start if is_known else None)
@@ -231,34 +226,19 @@ class MailchimpReader:
         for status, (action, field, filter_name) in _STATUSES.items():
             asked = {filter_name: _iso(since - timedelta(seconds=1))} if since else {}
             path, fields = f"/lists/{_id(list_id)}/members", f"email_address {field}"
-            for page in self._pages(_Member, path, "members", fields, status=status, **asked):
+            for page in mailchimp_pages(
+                self._api, _Member, path, "members", fields, status=status, **asked
+            ):
                 events = [(m, _Activity(action=action, timestamp=getattr(m, field))) for m in page]
                 yield [pair for pair in events if pair[1].timestamp or action != "subscribe"]
 
     def _email(self, campaign_id: str, _campaign: Campaign) -> Content:
         path = f"/campaigns/{_id(campaign_id)}/content"
-        content = self._api.get_if_found(_Content, path, _GAP_S, fields="html")
+        content = self._api.get_if_found(_Content, path, fields="html")
         return (content and content.html) or ""
 
     def _people(self, path: str, key: str, fields: str, **asked: str) -> Iterator[list[_Member]]:
-        return self._pages(_Member, path, key, f"{_WHO} {fields}", **asked)
-
-    def _pages(
-        self, model: type[Item], path: str, key: str, fields: str, **asked: str
-    ) -> Iterator[list[Item]]:
-        wanted = ",".join(["total_items", *(f"{key}.{field}" for field in fields.split())])
-        offset = 0
-        while True:
-            params = {"count": _PAGE_SIZE, "offset": offset, "fields": wanted, **asked}
-            page = self._api.read(_Page, self._api.call("GET", path, gap_s=_GAP_S, params=params))
-            try:
-                items = [model.model_validate(each) for each in getattr(page, key, None) or ()]
-            except ValidationError:
-                raise self._api.unexpected() from None
-            yield items
-            # A page may be short, where people have been deleted since the send.
-            if (offset := offset + _PAGE_SIZE) >= page.total_items:
-                return
+        return mailchimp_pages(self._api, _Member, path, key, f"{_WHO} {fields}", **asked)
 
 
 def _add(

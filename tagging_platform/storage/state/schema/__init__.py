@@ -1,6 +1,6 @@
 """The tables of the state database, one module per subject."""
 
-from tagging_platform.storage.state.schema import (
+from tagging_platform.storage.state.schema import (  # noqa: F401 - each adds its tables to `metadata`
     accounts,
     attributes,
     campaigns,
@@ -27,29 +27,4 @@ from tagging_platform.storage.state.schema import (
 )
 from tagging_platform.storage.state.schema.base import metadata
 
-__all__ = [
-    "accounts",
-    "attributes",
-    "campaigns",
-    "consent",
-    "crawl",
-    "discovery",
-    "extract",
-    "holdouts",
-    "holds",
-    "imports",
-    "inbox",
-    "infrastructure",
-    "insights",
-    "ledger",
-    "links",
-    "metadata",
-    "pages",
-    "privacy",
-    "reviews",
-    "schemes",
-    "segments",
-    "sources",
-    "tags",
-    "work",
-]
+__all__ = ["metadata"]
