@@ -10,7 +10,7 @@ from assets.partitions import sync_partitions
 from assets.runs import active_runs
 from resources.home import OURS
 from tagging_platform.core.errors import NotFoundError
-from tagging_platform.ingest.sources.pulling import AlreadyPullingError, pull_source
+from tagging_platform.ingest.sources.pull_runner import AlreadyPullingError, pull_source
 from tagging_platform.ingest.sources.source import KINDS, Source
 from tagging_platform.ingest.sources.source_store import (
     find_source,

@@ -24,8 +24,8 @@ import polars as pl
 
 from benchmarks.sources_accounts import Account, serving
 from tagging_platform.ingest.bronze import import_files
-from tagging_platform.ingest.sources.connecting import add_source
 from tagging_platform.ingest.sources.source import Options
+from tagging_platform.ingest.sources.source_setup import add_source
 from tagging_platform.storage.home import Home
 
 POSTS, POSTERS = 10_000, 8

@@ -10,7 +10,7 @@ from tagging_platform.cli.segments import segment_argument
 from tagging_platform.cli.taxonomy_shared import author_option
 
 if TYPE_CHECKING:
-    from tagging_platform.activation.holdouts.report import HoldoutReport
+    from tagging_platform.activation.holdouts.holdout_result import HoldoutReport
 
 _RELEASED = "Those held out are exported and synced again after the next `tagging run`."
 
@@ -37,7 +37,7 @@ def start(segment: str, percent: float, goal: str | None, window_days: int, auth
 
     The share, goal and window cannot be changed afterwards.
     """
-    from tagging_platform.activation.holdouts.wording import describe_plan
+    from tagging_platform.activation.holdouts.result_sentences import describe_plan
     from tagging_platform.marts.segments.holdout_store import HoldoutPlan, start_holdout
 
     plan = HoldoutPlan(percent / 100, goal, window_days)
@@ -49,7 +49,7 @@ def start(segment: str, percent: float, goal: str | None, window_days: int, auth
 @format_option
 def list_all(output_format: str) -> None:
     """Print every holdout, with its counts and the difference between its groups' rates."""
-    from tagging_platform.activation.holdouts.report import holdout_report
+    from tagging_platform.activation.holdouts.holdout_result import holdout_report
     from tagging_platform.marts.segments.catalogue import find_segment
     from tagging_platform.marts.segments.holdout_store import list_holdouts
 
@@ -72,7 +72,7 @@ def list_all(output_format: str) -> None:
 @segment_argument
 def show_one(segment: str) -> None:
     """Say what a segment's holdout shows."""
-    from tagging_platform.activation.holdouts.report import holdout_report
+    from tagging_platform.activation.holdouts.holdout_result import holdout_report
     from tagging_platform.marts.freshness import are_marts_current
     from tagging_platform.marts.segments.catalogue import find_segment
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from tagging_platform.cli import link_lists
+from tagging_platform.cli import held_and_excluded
 from tagging_platform.cli.import_options import import_options
 from tagging_platform.cli.lazy_home import open_home
 from tagging_platform.cli.output import format_option, print_frame, print_records, say
@@ -47,7 +47,7 @@ def links(urls: tuple[str, ...], output_format: str) -> None:
 @format_option
 def files(output_format: str) -> None:
     """List the imported files, with what was noticed in each."""
-    from tagging_platform.ingest.bronze.catalogue import list_imports
+    from tagging_platform.ingest.bronze.import_records import list_imports
 
     print_frame(list_imports(open_home().state), output_format)
 
@@ -120,5 +120,5 @@ COMMANDS: list[click.Command] = [
     rejected,
     reconcile,
     suggest_exclusions,
-    *link_lists.COMMANDS,
+    *held_and_excluded.COMMANDS,
 ]

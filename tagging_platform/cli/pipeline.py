@@ -61,7 +61,7 @@ def run(paths: tuple[str, ...], stage: str | None, **options: Any) -> None:  # n
     the sources are pulled.
     """
     from tagging_platform.cli.run_pipeline import alerting, import_and_report, run_due_work
-    from tagging_platform.cli.summary import left_out_lines, summary
+    from tagging_platform.cli.run_summary import left_out_lines, summary
     from tagging_platform.ingest.bronze.import_options import ImportOptions
     from tagging_platform.operations.privacy.maintenance import run_privacy_maintenance
 
@@ -104,8 +104,8 @@ def demo(*, no_serve: bool, fresh: bool, path: Path | None) -> None:
     Uploads, reviews and accounts stay in the demo's home from one start to the next.
     """
     from tagging_platform.cli.run_pipeline import import_and_report, run_due_work
+    from tagging_platform.cli.run_summary import summary
     from tagging_platform.cli.servers.example_site import serving_example_site
-    from tagging_platform.cli.summary import summary
     from tagging_platform.ingest.bronze.import_options import ImportOptions
     from tagging_platform.operations.demo import demo_home
     from tagging_platform.storage.home import home_path

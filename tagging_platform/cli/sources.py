@@ -11,7 +11,7 @@ from tagging_platform.cli.taxonomy_shared import author_option
 from tagging_platform.core.errors import PlatformError, UnavailableError
 
 if TYPE_CHECKING:
-    from tagging_platform.ingest.sources.connecting import Credential
+    from tagging_platform.ingest.sources.source_setup import Credential
     from tagging_platform.storage.home import Home
 
 name_argument = click.argument("name")
@@ -52,23 +52,25 @@ def add(
     KIND is mailchimp, klaviyo, hubspot, marketing-cloud, sql or webhook. A key that the
     `writeback` settings lack is asked for, and may be piped in.
     """
-    from tagging_platform.ingest.sources import connecting
+    from tagging_platform.ingest.sources import source_setup
     from tagging_platform.ingest.sources.source_store import find_source
-    from tagging_platform.ingest.sources.webhooks import renew_address
+    from tagging_platform.ingest.sources.webhook_receiver import renew_address
 
     home = open_home()
     asked = [
-        each for each in connecting.credentials_for(home.settings.writeback, kind) if each.is_needed
+        each
+        for each in source_setup.credentials_for(home.settings.writeback, kind)
+        if each.is_needed
     ]
     before = find_source(home, name or kind) if replace else None
     stated = {key: value for key, value in given.items() if value not in (None, ())}
-    options = connecting.read_options((dict(before.options) if before else {}) | stated)
+    options = source_setup.read_options((dict(before.options) if before else {}) | stated)
     typed = {each.key: url if url and each.key == "url" else _ask(each) for each in asked}
     if before:
-        source, finding, _ = connecting.change_source(home, before.name, options, typed)
+        source, finding, _ = source_setup.change_source(home, before.name, options, typed)
         address = renew_address(home, source.name) if source.kind == "webhook" else None
     else:
-        source, finding, address = connecting.add_source(home, kind, name, options, typed, author)
+        source, finding, address = source_setup.add_source(home, kind, name, options, typed, author)
     if address:
         say("Give your provider this address. It holds the secret, and is not shown again.")
         show([address])
@@ -106,7 +108,7 @@ def pull(names: tuple[str, ...]) -> None:
 @name_argument
 def test(name: str) -> None:
     """Check that a source can be read. Nothing is stored."""
-    from tagging_platform.ingest.sources.pulling import check_source
+    from tagging_platform.ingest.sources.pull_runner import check_source
 
     say(check_source(open_home(), name))
 
@@ -116,7 +118,7 @@ def test(name: str) -> None:
 @click.option("--off", is_flag=True, help="Resume it.")
 def pause(name: str, *, off: bool) -> None:
     """Stop pulling a source, and keep its place."""
-    from tagging_platform.ingest.sources.connecting import set_paused
+    from tagging_platform.ingest.sources.source_setup import set_paused
 
     set_paused(open_home(), name, is_paused=not off)
     say(f"{name} is {'resumed' if off else 'paused'}.")
@@ -126,7 +128,7 @@ def pause(name: str, *, off: bool) -> None:
 @name_argument
 def remove(name: str) -> None:
     """Forget a source and its secrets. The events that it brought stay."""
-    from tagging_platform.ingest.sources.connecting import remove_source
+    from tagging_platform.ingest.sources.source_setup import remove_source
 
     remove_source(open_home(), name)
     say(f"{name} is removed. What it brought stays, and `tagging files` lists that.")
@@ -135,7 +137,7 @@ def remove(name: str) -> None:
 def pull_and_report(home: "Home", names: Sequence[str], *, by_hand: bool) -> list[str]:
     """Pulls each, or all that are not paused. Returns the names of those that failed."""
     from tagging_platform.cli.progress import step
-    from tagging_platform.ingest.sources.pulling import AlreadyPullingError, pull_source
+    from tagging_platform.ingest.sources.pull_runner import AlreadyPullingError, pull_source
     from tagging_platform.ingest.sources.source_store import list_sources
     from tagging_platform.operations.alerts import alert_source
 

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from tagging_platform.core.errors import NotFoundError, UnavailableError
 from tagging_platform.core.pagination import Paged, Paging
 from tagging_platform.core.records import Record, Time
-from tagging_platform.ingest.bronze.drafts import draft_notes
+from tagging_platform.ingest.bronze.list_placement import draft_notes
 from tagging_platform.ingest.events.campaign_inputs import scan_imports
 from tagging_platform.ingest.inbox.inbox_import import LeftOutFile, inboxes
 from tagging_platform.storage.home import Home

@@ -6,20 +6,20 @@ import polars as pl
 import sqlalchemy as sa
 
 from tagging_platform.ingest.bronze import earlier_imports, import_files
-from tagging_platform.ingest.bronze.catalogue import (
-    delete_from_lake,
-    find_import,
-    remove_imports,
-    settle_campaigns,
-)
 from tagging_platform.ingest.bronze.consent_events import (
     add_events,
     delete_events,
     keep_opt_outs_only,
     read_events,
 )
+from tagging_platform.ingest.bronze.import_records import (
+    delete_from_lake,
+    find_import,
+    remove_imports,
+    settle_campaigns,
+)
 from tagging_platform.ingest.campaign_links import sync_campaign_links
-from tagging_platform.ingest.consent.backfill import backfill_consent
+from tagging_platform.ingest.consent.consent_backfill import backfill_consent
 from tagging_platform.ingest.consent.statuses import orphaned_opt_outs
 from tagging_platform.ingest.logs.lookups import LABEL as LOOKUP
 from tagging_platform.ingest.suppression.opt_out_replica import replicate_opt_outs

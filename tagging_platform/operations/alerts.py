@@ -17,7 +17,7 @@ from tenacity import (
 from tagging_platform.core import clock
 from tagging_platform.core.errors import NotFoundError, UnavailableError
 from tagging_platform.core.settings.infrastructure import AlertsSettings
-from tagging_platform.core.settings.webhooks import key_in
+from tagging_platform.core.settings.webhook_fields import key_in
 from tagging_platform.ingest.sources.source import Status
 from tagging_platform.ingest.sources.source_store import find_source, update_source
 from tagging_platform.pages.dead_letters import IS_DEAD
@@ -89,7 +89,7 @@ def send_alert(
     """Posts an alert with retries, and raises `UnavailableError` if they all fail."""
     if settings.webhook_url is None:
         return
-    from tagging_platform.core.webhooks import post  # noqa: PLC0415 - slow to import
+    from tagging_platform.core.webhook_sender import post  # noqa: PLC0415 - slow to import
 
     event = {"type": kind, "timestamp": clock.now().isoformat(), "text": text, "data": data}
     url, key = settings.webhook_url.get_secret_value(), key_in(settings.webhook_secret)

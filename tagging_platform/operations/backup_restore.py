@@ -13,7 +13,7 @@ from tagging_platform.core.errors import InputError
 from tagging_platform.core.settings.loader import read_settings_text
 from tagging_platform.ingest.bronze import import_files
 from tagging_platform.ingest.bronze.consent_events import add_events, read_events
-from tagging_platform.ingest.consent.backfill import backfill_consent
+from tagging_platform.ingest.consent.consent_backfill import backfill_consent
 from tagging_platform.ingest.consent.statuses import orphaned_opt_outs
 from tagging_platform.ingest.suppression import replica
 from tagging_platform.ingest.suppression.opt_out_replica import (

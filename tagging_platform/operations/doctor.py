@@ -13,7 +13,7 @@ import sqlalchemy as sa
 
 from tagging_platform.activation.clickhouse.client import open_clickhouse
 from tagging_platform.activation.clickhouse.outbox import backlog
-from tagging_platform.activation.clickhouse.tables import create_tables
+from tagging_platform.activation.clickhouse.synced_tables import create_tables
 from tagging_platform.activation.publishing.delta import open_delta
 from tagging_platform.activation.publishing.postgres import connected
 from tagging_platform.activation.publishing.published_marts import OURS
@@ -26,8 +26,8 @@ from tagging_platform.activation.writeback.sync_store import list_syncs
 from tagging_platform.core.errors import PlatformError
 from tagging_platform.core.machine_faults import raising_machine_faults
 from tagging_platform.ingest.inbox.inbox_import import left_out_files
-from tagging_platform.ingest.platforms.accounts import PLATFORMS
-from tagging_platform.ingest.sources.pulling import check_source
+from tagging_platform.ingest.platforms.platform_accounts import PLATFORMS
+from tagging_platform.ingest.sources.pull_runner import check_source
 from tagging_platform.ingest.sources.source import Source
 from tagging_platform.ingest.sources.source_store import list_sources
 from tagging_platform.operations.alerts import send_alert

@@ -11,12 +11,12 @@ from tagging_platform.core.errors import FileError, InputError
 from tagging_platform.core.files import limits
 from tagging_platform.core.files.formats import open_tables
 from tagging_platform.core.files.json_tables import is_json
-from tagging_platform.core.files.members import Member, unpacked
 from tagging_platform.core.files.table import Table
 from tagging_platform.core.files.text import TextFile
-from tagging_platform.taxonomy.formats import annif, nested, paths, tables
-from tagging_platform.taxonomy.formats.assembly import assemble
+from tagging_platform.core.files.unpacked_files import Member, unpacked
+from tagging_platform.taxonomy.formats import annif, nested, paths, topic_tables
 from tagging_platform.taxonomy.formats.entries import ParsedTaxonomy
+from tagging_platform.taxonomy.formats.tree_assembly import assemble
 from tagging_platform.taxonomy.scheme import Scheme
 
 MAX_BYTES = 32 * limits.MB
@@ -64,7 +64,7 @@ def _read(member: Member, language: str | None) -> ParsedTaxonomy:
         listing = _read_text(member, source := TextFile(member), language)
         listing.notes += source.notes
         return listing
-    return tables.read_rows(_one_table(member), language)
+    return topic_tables.read_rows(_one_table(member), language)
 
 
 def _read_text(member: Member, source: TextFile, language: str | None) -> ParsedTaxonomy:
@@ -99,7 +99,7 @@ def _read_unmarked(
             if is_yaml and not re.search(r"[,;\t].*\n.*[,;\t]", text):
                 return nested.read_yaml(member.name, text, language)
             raise
-        return tables.read_rows(table, language)
+        return topic_tables.read_rows(table, language)
 
 
 def _without_comments(text: str) -> str:
@@ -117,12 +117,12 @@ def _table_without_comments(member: Member, folder: Path) -> Table:
 
 
 def _one_table(member: Member) -> Table:
-    found = open_tables(member, tables.KNOWN_HEADERS)
+    found = open_tables(member, topic_tables.KNOWN_HEADERS)
     if not found:
         raise FileError(member.name, "it is empty")
-    fitting = [table for table in found if tables.is_taxonomy(table)]
+    fitting = [table for table in found if topic_tables.is_taxonomy(table)]
     if not fitting:
-        raise tables.explain_header(found[0])
+        raise topic_tables.explain_header(found[0])
     if len(fitting) > 1:
         cause = f"both {fitting[0].name} and {fitting[1].name} could be meant; keep one"
         raise FileError(member.name, cause)

@@ -8,9 +8,9 @@ from assets.definitions import definitions_for
 from assets.partitions import sync_partitions
 from assets.sources import due_pulls, key_of, pull_job, source_definitions, sources_sensor
 from tagging_platform.core import clock
-from tagging_platform.ingest.sources.connecting import add_source
-from tagging_platform.ingest.sources.pulling import pull_source
+from tagging_platform.ingest.sources.pull_runner import pull_source
 from tagging_platform.ingest.sources.source import Options
+from tagging_platform.ingest.sources.source_setup import add_source
 from tagging_platform.operations.pipeline import order
 from tagging_platform.storage.dagster_instance import prepare_dagster_home
 from tagging_platform.storage.state.partitions import campaign_keys

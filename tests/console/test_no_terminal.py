@@ -13,7 +13,7 @@ import tagging_platform
 from tagging_platform.console.common.template_filters import without_commands
 from tagging_platform.core import clock
 from tagging_platform.ingest.events.builder import build_events
-from tagging_platform.ingest.sources import connecting
+from tagging_platform.ingest.sources import source_setup
 from tagging_platform.ingest.suppression.privacy_requests import list_requests
 from tagging_platform.operations.pipeline.staleness import due_campaigns
 from tagging_platform.operations.privacy.erasure import carry_out_requests
@@ -84,9 +84,9 @@ def test_no_template_or_script_names_a_command():
 def test_stored_messages_lose_their_advice_too(empty_admin, empty_home, tmp_path, monkeypatch):
     (database := tmp_path / "crm.db").touch()
     query = "select 1 as id, 'ada@example.org' as email, 'Gold' as tier"
-    options = connecting.read_options({"query": query, "cursor": "id", "attributes": ["tier"]})
-    connecting.add_source(empty_home, "sql", "crm", options, {"url": f"sqlite:///{database}"}, "")
-    connecting.update_source(empty_home.state, "crm", pulled_at=clock.now() - timedelta(days=1))
+    options = source_setup.read_options({"query": query, "cursor": "id", "attributes": ["tier"]})
+    source_setup.add_source(empty_home, "sql", "crm", options, {"url": f"sqlite:///{database}"}, "")
+    source_setup.update_source(empty_home.state, "crm", pulled_at=clock.now() - timedelta(days=1))
     monkeypatch.setenv("TAGGING_PRIVACY__MIN_CELL_SIZE", "5")
 
     for address in ("/", "/sources", "/sources/crm"):

@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from tagging_platform.core.http_client import retry_after
-from tagging_platform.core.webhooks import post
+from tagging_platform.core.webhook_sender import post
 from tests.web import Site
 
 

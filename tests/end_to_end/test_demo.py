@@ -12,11 +12,11 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from tagging_platform.activation.holdouts.report import holdout_report
+from tagging_platform.activation.holdouts.holdout_result import holdout_report
 from tagging_platform.core import clock
 from tagging_platform.core.bundled_data import EXAMPLES
-from tagging_platform.ingest.bronze.catalogue import list_imports
 from tagging_platform.ingest.bronze.import_options import ImportOptions
+from tagging_platform.ingest.bronze.import_records import list_imports
 from tagging_platform.ingest.imports.importer import import_file
 from tagging_platform.marts.segments.catalogue import find_segment
 from tagging_platform.marts.segments.holdout_store import list_holdouts
@@ -120,7 +120,7 @@ def test_the_demo_leaves_a_folder_that_is_not_its_own_alone(tagging, tmp_path):
 def without_the_pipeline(monkeypatch):
     monkeypatch.setattr("tagging_platform.cli.pipeline._set_up", lambda _home: None)
     monkeypatch.setattr("tagging_platform.cli.run_pipeline.run_due_work", lambda _home: None)
-    monkeypatch.setattr("tagging_platform.cli.summary.summary", lambda _home: [])
+    monkeypatch.setattr("tagging_platform.cli.run_summary.summary", lambda _home: [])
     monkeypatch.setattr(simulated_year, "SUBSCRIBERS", 40)
 
 

@@ -16,7 +16,7 @@ from tagging_platform.activation.writeback.run_history import recent_runs
 from tagging_platform.activation.writeback.sync_store import list_syncs
 from tagging_platform.console.auth.sessions import session_account, sign_in
 from tagging_platform.console.auth.users import list_users
-from tagging_platform.ingest.bronze.catalogue import list_imports
+from tagging_platform.ingest.bronze.import_records import list_imports
 from tagging_platform.ingest.inbox.inbox_import import left_out_files
 from tagging_platform.ingest.suppression.do_not_profile import suppressed_addresses
 from tagging_platform.marts.dbt_project import DbtProject

@@ -10,7 +10,7 @@ from tagging_platform.activation.agents.task_models import Delivery, TaskConflic
 from tagging_platform.activation.agents.tasks import get_task
 from tagging_platform.core import clock
 from tagging_platform.core.errors import InputError
-from tagging_platform.core.webhooks import WebhookResult, post
+from tagging_platform.core.webhook_sender import WebhookResult, post
 from tagging_platform.storage.home import Home
 from tagging_platform.storage.state.schema.insights import agent_tasks
 

@@ -6,8 +6,15 @@ import polars as pl
 import sqlalchemy as sa
 from more_itertools import chunked
 
-from tagging_platform.activation.clickhouse import tables
 from tagging_platform.activation.clickhouse.client import ClickHouse
+from tagging_platform.activation.clickhouse.synced_tables import (
+    KEYS,
+    PAGES,
+    TOPICS,
+    TableDifference,
+    create_tables,
+    differences,
+)
 from tagging_platform.core.fingerprints import fingerprint
 from tagging_platform.storage.exclusions import load_exclusions
 from tagging_platform.storage.home import Home
@@ -24,7 +31,7 @@ _EVERY_LINK = 0
 _INSERT_ROWS = 100_000
 _NEWEST_VERSION = f"""
     select greatest(
-        (select max(version) from {tables.TOPICS}), (select max(version) from {tables.PAGES})
+        (select max(version) from {TOPICS}), (select max(version) from {PAGES})
     )
 """  # noqa: S608 - our own words
 
@@ -41,14 +48,14 @@ def is_behind(home: Home, clickhouse: ClickHouse) -> bool:
 def sync_changes(home: Home, clickhouse: ClickHouse, *, is_whole: bool = False) -> int:
     """Syncs what was in the outbox, or compares everything. Returns the rows written."""
     with home.lock(_LOCK):
-        tables.create_tables(clickhouse)
+        create_tables(clickhouse)
         version, basis = int(clickhouse.read(_NEWEST_VERSION).item()), _basis(home, clickhouse)
         # Read before the state is, so that an entry is cleared only after its change was seen.
         with home.state.read() as connection:
             entries = [row._asdict() for row in connection.execute(sa.select(outbox))]
         is_whole |= version == 0 or read_marker(home.state, _BASIS) != basis
         if is_whole or any(entry["link_id"] == _EVERY_LINK for entry in entries):
-            written = _write(clickhouse, tables.differences(home, clickhouse), version + 1)
+            written = _write(clickhouse, differences(home, clickhouse), version + 1)
             _clear(home.state, entries)
             write_marker(home.state, _BASIS, basis)
             return written
@@ -56,7 +63,7 @@ def sync_changes(home: Home, clickhouse: ClickHouse, *, is_whole: bool = False) 
         for batch in chunked(entries, BATCH_LINKS):
             link_ids = _with_targets(home.state, [entry["link_id"] for entry in batch])
             version += 1
-            written += _write(clickhouse, tables.differences(home, clickhouse, link_ids), version)
+            written += _write(clickhouse, differences(home, clickhouse, link_ids), version)
             _clear(home.state, batch)
         return written
 
@@ -64,7 +71,7 @@ def sync_changes(home: Home, clickhouse: ClickHouse, *, is_whole: bool = False) 
 def mismatches(home: Home, clickhouse: ClickHouse) -> pl.DataFrame:
     """The `table` and `key` of each row that differs, though no change to it is on its way."""
     with home.lock(_LOCK):
-        found = tables.differences(home, clickhouse)
+        found = differences(home, clickhouse)
         with home.state.read() as connection:
             waiting = list[int](connection.scalars(sa.select(outbox.c.link_id)))
     excused = [
@@ -73,7 +80,7 @@ def mismatches(home: Home, clickhouse: ClickHouse) -> pl.DataFrame:
         for link_id in _with_targets(home.state, batch)
     ]
     rows = pl.concat(
-        part.select(table=pl.lit(table), key=pl.concat_str(tables.KEYS[table], separator=":"))
+        part.select(table=pl.lit(table), key=pl.concat_str(KEYS[table], separator=":"))
         for table, difference in found.items()
         for part in difference
     )
@@ -84,7 +91,7 @@ def mismatches(home: Home, clickhouse: ClickHouse) -> pl.DataFrame:
 
 def purge_deleted(clickhouse: ClickHouse) -> None:
     """Merges older versions away. One may hold the address of a personal link."""
-    for table in tables.KEYS:
+    for table in KEYS:
         clickhouse.execute(f"optimize table {table} final")
 
 
@@ -103,7 +110,7 @@ def _with_targets(state: State, link_ids: Sequence[int]) -> list[int]:
         return sorted({*link_ids, *connection.scalars(query)})
 
 
-def _write(clickhouse: ClickHouse, found: dict[str, tables.TableDifference], version: int) -> int:
+def _write(clickhouse: ClickHouse, found: dict[str, TableDifference], version: int) -> int:
     for table, (changed, gone) in found.items():
         for rows, is_deleted in ((changed, 0), (gone, 1)):
             marked = rows.with_columns(version=pl.lit(version), is_deleted=pl.lit(is_deleted))

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from duckdb import DuckDBPyConnection
 
 from tagging_platform.activation.clickhouse.client import open_clickhouse
-from tagging_platform.activation.clickhouse.tables import scores_of_topic
+from tagging_platform.activation.clickhouse.synced_tables import scores_of_topic
 from tagging_platform.activation.insights.payload import Entity
 from tagging_platform.core.errors import UnavailableError
 from tagging_platform.marts.queries.top_pages import page_weights, rank_pages

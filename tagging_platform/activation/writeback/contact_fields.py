@@ -19,7 +19,7 @@ from tagging_platform.activation.writeback.field_store import (
     without_markup,
 )
 from tagging_platform.core.errors import PlatformError
-from tagging_platform.ingest.platforms.connection import ApiError
+from tagging_platform.ingest.platforms.api_connection import ApiError
 from tagging_platform.marts.queries.top_interests import TopInterests
 from tagging_platform.storage.home import Home
 from tagging_platform.tagging.tags.withheld_pages import WithheldTopics

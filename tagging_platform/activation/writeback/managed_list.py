@@ -15,7 +15,7 @@ from tagging_platform.activation.writeback.sync_store import (
     list_syncs,
     remember_list,
 )
-from tagging_platform.ingest.platforms.connection import ApiError
+from tagging_platform.ingest.platforms.api_connection import ApiError
 from tagging_platform.storage.home import Home
 
 # After this many refusals in a row the call itself is at fault, so batches stop being halved.

@@ -17,7 +17,7 @@ from tagging_platform.activation.writeback.sync_store import (
     list_syncs,
 )
 from tagging_platform.core.errors import InputError, PlatformError
-from tagging_platform.ingest.platforms.connection import ApiError
+from tagging_platform.ingest.platforms.api_connection import ApiError
 from tagging_platform.ingest.suppression.suppression_hashes import SuppressionHashes
 from tagging_platform.storage.home import Home
 

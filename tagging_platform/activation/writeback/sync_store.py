@@ -12,7 +12,7 @@ from tagging_platform.activation.writeback.destinations import FIELD_STORES, req
 from tagging_platform.core import clock
 from tagging_platform.core.errors import InputError, NotFoundError
 from tagging_platform.core.fingerprints import fingerprint
-from tagging_platform.ingest.platforms.accounts import PLATFORMS
+from tagging_platform.ingest.platforms.platform_accounts import PLATFORMS
 from tagging_platform.marts.segments.catalogue import find_segment
 from tagging_platform.marts.segments.segment_store import keep_segment
 from tagging_platform.storage.home import Home

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from tagging_platform.cli.summary import broken_model_lines
+from tagging_platform.cli.run_summary import broken_model_lines
 from tagging_platform.ingest.inbox.inbox_import import NOTE_SUFFIX
 from tagging_platform.marts.freshness import published_database
 from tagging_platform.storage.home import Home

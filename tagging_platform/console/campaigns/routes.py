@@ -29,8 +29,8 @@ from tagging_platform.marts.queries.campaigns import (
 )
 from tagging_platform.marts.queries.coverage import read_coverage
 from tagging_platform.marts.queries.schemes import shown_scheme
-from tagging_platform.marts.segments.audiences import audiences_of, read_audience
 from tagging_platform.marts.segments.catalogue import list_segments
+from tagging_platform.marts.segments.draft_audiences import audiences_of, read_audience
 from tagging_platform.marts.segments.rules import Audience
 from tagging_platform.marts.segments.segment_store import create_segment
 from tagging_platform.taxonomy.names import MAX_NAME_LENGTH

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Form, Response
 
-from tagging_platform.activation.holdouts.report import HoldoutReport, holdout_report
+from tagging_platform.activation.holdouts.holdout_result import HoldoutReport, holdout_report
 from tagging_platform.console.common import (
     AsAdmin,
     AsViewer,

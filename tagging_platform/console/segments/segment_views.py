@@ -24,7 +24,7 @@ from tagging_platform.console.segments.segment_models import (
 )
 from tagging_platform.core.errors import InputError
 from tagging_platform.core.pagination import Paged, Paging
-from tagging_platform.ingest.platforms.accounts import PLATFORMS
+from tagging_platform.ingest.platforms.platform_accounts import PLATFORMS
 from tagging_platform.marts.connection import NoMartsError, open_marts
 from tagging_platform.marts.queries.attributes import attribute_groups
 from tagging_platform.marts.segments.catalogue import Segment

@@ -8,12 +8,12 @@ from tagging_platform.console.common import AsAdmin, RequestContext, api_router,
 from tagging_platform.console.common.forms import TYPED
 from tagging_platform.console.common.own_edits import as_typed, own_edits
 from tagging_platform.core.errors import NotFoundError
-from tagging_platform.ingest.platforms.accounts import PLATFORMS
-from tagging_platform.ingest.sources import connecting
-from tagging_platform.ingest.sources.pulling import check_source
+from tagging_platform.ingest.platforms.platform_accounts import PLATFORMS
+from tagging_platform.ingest.sources import source_setup
+from tagging_platform.ingest.sources.pull_runner import check_source
 from tagging_platform.ingest.sources.source import KINDS, Options, Source
 from tagging_platform.ingest.sources.source_store import find_source, list_sources
-from tagging_platform.ingest.sources.webhooks import renew_address
+from tagging_platform.ingest.sources.webhook_receiver import renew_address
 
 pages = page_router()
 api = api_router("/sources", "Sources")
@@ -31,7 +31,7 @@ def connect_page(context: AsAdmin, kind: str) -> Response:
     # A home has one account on a platform. This is also where Back leads after connecting it.
     if kind in PLATFORMS and any(each.kind == kind for each in list_sources(context.home)):
         return context.done(f"/sources/{kind}")
-    credentials = connecting.credentials_for(context.home.settings.writeback, kind)
+    credentials = source_setup.credentials_for(context.home.settings.writeback, kind)
     return context.page(
         "sources/connect.html", kind=kind, kinds=KINDS, credentials=credentials, options=Options()
     )
@@ -41,7 +41,7 @@ def connect_page(context: AsAdmin, kind: str) -> Response:
 def connect(context: AsAdmin, kind: str) -> Response:
     """Connect a source."""
     typed = _typed(context)
-    source, finding, address = connecting.add_source(
+    source, finding, address = source_setup.add_source(
         context.home, kind, typed.get("name"), _options(typed), typed, context.author
     )
     context.describe_change(source.name)
@@ -53,7 +53,7 @@ def connect(context: AsAdmin, kind: str) -> Response:
 @pages.get("/sources/{name}")
 def source_page(context: AsAdmin, name: str) -> Response:
     source = find_source(context.home, name)
-    credentials = connecting.credentials_for(context.home.settings.writeback, source.kind)
+    credentials = source_setup.credentials_for(context.home.settings.writeback, source.kind)
     return context.page(
         "sources/source.html",
         source=source,
@@ -68,7 +68,7 @@ def change(context: AsAdmin, name: str) -> Response:
     """Change a source's options or keys."""
     typed, now = _typed(context), as_typed(find_source(context.home, name).options)
     edits = own_edits(context, now, {key: typed[key] for key in now if key in typed})
-    changed = connecting.change_source(context.home, name, _options(now | edits), typed)
+    changed = source_setup.change_source(context.home, name, _options(now | edits), typed)
     return _done(context, name, f"Saved. {changed.finding}")
 
 
@@ -81,21 +81,21 @@ def test(context: AsAdmin, name: str) -> Response:
 @pages.post("/sources/{name}/pull")
 def pull_now(context: AsAdmin, name: str) -> Response:
     """Ask for a pull."""
-    connecting.request_pull(context.home, name)
+    source_setup.request_pull(context.home, name)
     return _done(context, name, "Its pull starts shortly.")
 
 
 @pages.post("/sources/{name}/pause")
 def pause(context: AsAdmin, name: str) -> Response:
     """Pause a source."""
-    connecting.set_paused(context.home, name, is_paused=True)
+    source_setup.set_paused(context.home, name, is_paused=True)
     return _done(context, name, "Paused. It keeps its place.")
 
 
 @pages.post("/sources/{name}/resume")
 def resume(context: AsAdmin, name: str) -> Response:
     """Resume a source."""
-    connecting.set_paused(context.home, name, is_paused=False)
+    source_setup.set_paused(context.home, name, is_paused=False)
     return _done(context, name, "Resumed. It carries on from where it was.")
 
 
@@ -110,7 +110,7 @@ def renew_secret(context: AsAdmin, name: str) -> Response:
 @pages.post("/sources/{name}/remove")
 def remove(context: AsAdmin, name: str) -> Response:
     """Remove a source."""
-    connecting.remove_source(context.home, name)
+    source_setup.remove_source(context.home, name)
     context.describe_change(name)
     return context.done("/sources", f"{name} is removed. What it brought stays.")
 
@@ -124,7 +124,7 @@ def get_sources(context: AsAdmin) -> list[Source]:
 @api.post("/{name}/pull", status_code=202)
 def ask_for_pull(context: AsAdmin, name: str) -> Source:
     """Ask for a pull."""
-    connecting.request_pull(context.home, name)
+    source_setup.request_pull(context.home, name)
     return find_source(context.home, name)
 
 
@@ -153,4 +153,4 @@ def _options(typed: Mapping[str, str]) -> Options:
     given: dict[str, object] = {name: typed.get(name) for name in Options.model_fields}
     for name in ("attributes", "confirmed"):
         given[name] = [each.strip() for each in typed.get(name, "").split(",") if each.strip()]
-    return connecting.read_options(given)
+    return source_setup.read_options(given)

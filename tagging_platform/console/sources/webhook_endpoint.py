@@ -14,7 +14,11 @@ from starlette.responses import JSONResponse
 from tagging_platform.console.common.guarded_routes import BODY_LIMIT_MB, GuardedRoute, limited
 from tagging_platform.core.errors import InputError, PlatformError
 from tagging_platform.core.machine_faults import raising_machine_faults
-from tagging_platform.ingest.sources.webhooks import WrongSecretError, receive_post, require_secret
+from tagging_platform.ingest.sources.webhook_receiver import (
+    WrongSecretError,
+    receive_post,
+    require_secret,
+)
 from tagging_platform.storage.home import Home
 
 

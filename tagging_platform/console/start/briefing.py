@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from tagging_platform.activation.holdouts.report import holdout_report
+from tagging_platform.activation.holdouts.holdout_result import holdout_report
 from tagging_platform.console.common import RequestContext
 from tagging_platform.console.start.attention import needs_attention
 from tagging_platform.console.start.findings import Finding, read_findings

@@ -28,7 +28,7 @@ from tagging_platform.ingest.bronze.consent_events import has_opt_outs
 from tagging_platform.ingest.events.row_accounting import rejected_rows
 from tagging_platform.ingest.import_history import Import, ImportWithCampaigns
 from tagging_platform.ingest.imports.pasted_text import import_pasted
-from tagging_platform.ingest.imports.second_reading import read_again
+from tagging_platform.ingest.imports.reimport import read_again
 from tagging_platform.ingest.logs.import_notes import time_reading
 from tagging_platform.ingest.logs.times import UnstatedError
 from tagging_platform.ingest.take_back import take_back

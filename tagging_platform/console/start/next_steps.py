@@ -11,8 +11,8 @@ from tagging_platform.core.records import Record
 from tagging_platform.ingest.imports.feeds import FEED
 from tagging_platform.marts.queries.audience_curves import read_curve, suggested_point
 from tagging_platform.marts.queries.campaigns import Campaign, has_goals
-from tagging_platform.marts.segments.audiences import audiences_of
 from tagging_platform.marts.segments.catalogue import Segment
+from tagging_platform.marts.segments.draft_audiences import audiences_of
 from tagging_platform.marts.segments.holdout_store import list_holdouts
 from tagging_platform.marts.segments.rules import Trend, conditions_of
 from tagging_platform.marts.segments.syntax import format_rule

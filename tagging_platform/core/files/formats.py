@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 
 from tagging_platform.core.files.delimited import DelimitedTable
 from tagging_platform.core.files.json_tables import JsonTable, is_json
-from tagging_platform.core.files.members import Member
 from tagging_platform.core.files.parquet import ParquetTable
 from tagging_platform.core.files.table import Table
 from tagging_platform.core.files.text import TextFile
+from tagging_platform.core.files.unpacked_files import Member
 from tagging_platform.core.files.workbooks import read_sheets
 
 

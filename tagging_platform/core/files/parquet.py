@@ -8,8 +8,8 @@ import polars.selectors as cs
 
 from tagging_platform.core.errors import FileError
 from tagging_platform.core.files import limits
-from tagging_platform.core.files.members import Member
 from tagging_platform.core.files.table import BATCH_ROWS, FAULT, LINE, SAMPLE_ROWS, Grid
+from tagging_platform.core.files.unpacked_files import Member
 
 # A row of a real log takes several bytes at least, however well it is packed.
 _MAX_ROWS_PER_BYTE = 10

@@ -8,8 +8,8 @@ import polars as pl
 from tagging_platform.core.errors import FileError
 from tagging_platform.core.files.fields import field_key
 from tagging_platform.core.files.formats import open_tables
-from tagging_platform.core.files.members import unpacked
 from tagging_platform.core.files.table import FAULT, LINE, Table
+from tagging_platform.core.files.unpacked_files import unpacked
 
 MAX_ROWS = 5_000_000
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from tagging_platform.core.errors import FileError
 from tagging_platform.core.files import limits
 from tagging_platform.core.files.encoding import UTF8, detect_encoding
-from tagging_platform.core.files.members import Member
+from tagging_platform.core.files.unpacked_files import Member
 
 CHUNK_BYTES = 24 * limits.MB
 _HEAD_BYTES = limits.MB

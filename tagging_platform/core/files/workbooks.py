@@ -10,7 +10,6 @@ import polars as pl
 
 from tagging_platform.core.errors import FileError
 from tagging_platform.core.files import limits
-from tagging_platform.core.files.members import Member
 from tagging_platform.core.files.table import (
     BATCH_ROWS,
     FAULT,
@@ -20,6 +19,7 @@ from tagging_platform.core.files.table import (
     Grid,
     find_header,
 )
+from tagging_platform.core.files.unpacked_files import Member
 
 _CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
 

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field, SecretStr
 
 from tagging_platform.core.settings.section import Section
-from tagging_platform.core.settings.webhooks import WebAddress, WebhookSecret
+from tagging_platform.core.settings.webhook_fields import WebAddress, WebhookSecret
 
 _NAME = r"^[a-z_][a-z0-9_]{0,62}$"
 

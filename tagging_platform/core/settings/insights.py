@@ -5,7 +5,12 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from tagging_platform.core.settings.section import Section
-from tagging_platform.core.settings.webhooks import SECRET_FORMAT, WebAddress, WebhookSecret, key_in
+from tagging_platform.core.settings.webhook_fields import (
+    SECRET_FORMAT,
+    WebAddress,
+    WebhookSecret,
+    key_in,
+)
 
 
 class InsightsSettings(Section):

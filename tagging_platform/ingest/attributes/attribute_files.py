@@ -10,9 +10,9 @@ import polars as pl
 from tagging_platform.core.errors import FileError
 from tagging_platform.core.files.fields import field_key, leaf_fields
 from tagging_platform.core.files.formats import open_tables
-from tagging_platform.core.files.members import unpacked
 from tagging_platform.core.files.small_tables import read_columns
 from tagging_platform.core.files.table import Grid, Table
+from tagging_platform.core.files.unpacked_files import unpacked
 from tagging_platform.core.settings.ingest import DateOrder
 from tagging_platform.ingest.attributes.attribute_import import (
     AttributeReport,

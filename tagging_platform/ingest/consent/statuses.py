@@ -15,7 +15,7 @@ import polars as pl
 
 from tagging_platform.ingest.bronze import import_files
 from tagging_platform.ingest.bronze.consent_events import OPT_OUTS, STATUS_OF, read_events
-from tagging_platform.ingest.consent.backfill import backfill_consent
+from tagging_platform.ingest.consent.consent_backfill import backfill_consent
 from tagging_platform.ingest.identity.opaque_ids import ANY_SCOPE, CLAIMS_SCHEMA, OWN_SCOPE
 from tagging_platform.ingest.identity.resolution import join_identities
 from tagging_platform.ingest.suppression.suppression_hashes import SuppressionHashes

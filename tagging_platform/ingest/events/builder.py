@@ -18,13 +18,13 @@ import polars as pl
 from tagging_platform.core.fingerprints import fingerprint
 from tagging_platform.core.settings.ingest import IngestSettings
 from tagging_platform.ingest.bronze import import_files
-from tagging_platform.ingest.events.batches import in_batches
 from tagging_platform.ingest.events.campaign_inputs import (
     CampaignInputs,
     campaign_inputs,
     imports_of,
     scan_imports,
 )
+from tagging_platform.ingest.events.event_batches import in_batches
 from tagging_platform.ingest.events.identity_map import IdentityMap
 from tagging_platform.ingest.events.link_status import LinkJudge
 from tagging_platform.ingest.events.row_status import CampaignFacts, judge_events

@@ -8,7 +8,7 @@ import polars as pl
 
 from tagging_platform.core.fingerprints import fingerprint
 from tagging_platform.ingest.bronze import import_files
-from tagging_platform.ingest.bronze.drafts import NAME_SUFFIX, SHARES, without_replaced
+from tagging_platform.ingest.bronze.list_placement import NAME_SUFFIX, SHARES, without_replaced
 from tagging_platform.ingest.events.future_events import with_future_rejected
 from tagging_platform.storage.lake import Lake
 from tagging_platform.storage.lake.layout import BRONZE_EVENTS

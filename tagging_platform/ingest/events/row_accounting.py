@@ -3,7 +3,7 @@
 import polars as pl
 
 from tagging_platform.ingest.bronze import import_files
-from tagging_platform.ingest.bronze.catalogue import find_import, list_imports
+from tagging_platform.ingest.bronze.import_records import find_import, list_imports
 from tagging_platform.ingest.events.builder import build_events
 from tagging_platform.ingest.events.campaign_inputs import campaign_inputs, scan_imports
 from tagging_platform.storage.home import Home

@@ -11,9 +11,9 @@ from tagging_platform.core.files.fields import field_key
 from tagging_platform.ingest.bronze.consent_events import CONSENT_EVENTS
 from tagging_platform.ingest.bronze.import_files import NOT_PROFILED, ON_SITE
 from tagging_platform.ingest.events import overlapping_exports, repeated_campaigns
+from tagging_platform.ingest.events.derived_sessions import derived_sessions
 from tagging_platform.ingest.events.link_status import LinkJudge
 from tagging_platform.ingest.events.scanners import TRAP, timing_reasons
-from tagging_platform.ingest.events.sessions import derived_sessions
 from tagging_platform.pages.links.link_verdicts import LinkKind
 from tagging_platform.storage.link_ids import link_id
 

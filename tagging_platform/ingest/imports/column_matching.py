@@ -10,8 +10,8 @@ import polars as pl
 from tagging_platform.core.errors import FieldError, NotFoundError
 from tagging_platform.core.files.fields import field_key, leaf_fields
 from tagging_platform.core.files.formats import open_tables
-from tagging_platform.core.files.members import unpacked
 from tagging_platform.core.files.table import Table
+from tagging_platform.core.files.unpacked_files import unpacked
 from tagging_platform.core.settings import load_settings
 from tagging_platform.core.settings.ingest import FileSettings, LayoutSettings
 from tagging_platform.core.settings.toml_editor import write_entry

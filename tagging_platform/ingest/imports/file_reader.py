@@ -9,9 +9,9 @@ from tagging_platform.core.errors import FileError
 from tagging_platform.core.files.delimited import DelimitedTable
 from tagging_platform.core.files.fields import field_key
 from tagging_platform.core.files.formats import open_tables, text_table
-from tagging_platform.core.files.members import Member, unpacked
 from tagging_platform.core.files.table import FAULT, Table
 from tagging_platform.core.files.text import BinaryFileError, TextFile
+from tagging_platform.core.files.unpacked_files import Member, unpacked
 from tagging_platform.core.settings import Settings
 from tagging_platform.core.settings.ingest import FileSettings
 from tagging_platform.ingest.bronze.campaign_names import (

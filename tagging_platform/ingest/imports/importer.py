@@ -14,10 +14,10 @@ from tagging_platform.core.files.limits import MB
 from tagging_platform.core.fingerprints import fingerprint
 from tagging_platform.core.machine_faults import raising_machine_faults
 from tagging_platform.core.settings.ingest import FileSettings
-from tagging_platform.ingest.bronze import catalogue, earlier_imports, import_files
+from tagging_platform.ingest.bronze import earlier_imports, import_files, import_records
 from tagging_platform.ingest.bronze.consent_events import delete_events, latest_events, save_events
-from tagging_platform.ingest.bronze.drafts import draft_notes
 from tagging_platform.ingest.bronze.import_options import ImportOptions
+from tagging_platform.ingest.bronze.list_placement import draft_notes
 from tagging_platform.ingest.bronze.staging import Staging
 from tagging_platform.ingest.identity.opaque_ids import IdHasher
 from tagging_platform.ingest.imports.file_reader import READER_VERSION, FileReader
@@ -155,16 +155,16 @@ def _store(home: Home, reading: _Reading, alongside: Alongside) -> ImportReport:
     )
     with home.state.write() as connection:
         changed = delete_events(connection, replaced)
-        touched = catalogue.remove_imports(connection, replaced)
-        catalogue.add_import(connection, row, staging.campaigns.values())
+        touched = import_records.remove_imports(connection, replaced)
+        import_records.add_import(connection, row, staging.campaigns.values())
         save_events(connection, reading.content_hash, consent)
         alongside(connection)
-        emptied = catalogue.settle_campaigns(
+        emptied = import_records.settle_campaigns(
             connection, home.lake, touched | staging.campaigns.keys()
         )
     if changed or consent.height:
         replicate_opt_outs(home.state, home.lake, changed)
-    catalogue.delete_from_lake(home.lake, replaced, emptied)
+    import_records.delete_from_lake(home.lake, replaced, emptied)
     expired = expire_imports(home, only=import_id)
     report = _report(home.state, import_id, str(row["name"]), is_new=True)
     note = f"What is older than the retention limit was not kept ({expired})."

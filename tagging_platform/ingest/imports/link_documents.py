@@ -9,7 +9,7 @@ from lxml import etree, html
 
 from tagging_platform.core.errors import FileError
 from tagging_platform.core.files.text import TextFile
-from tagging_platform.ingest.bronze.drafts import EMAIL, SENT_EMAIL
+from tagging_platform.ingest.bronze.list_placement import EMAIL, SENT_EMAIL
 from tagging_platform.ingest.imports.feeds import FEED, FEED_ROOTS, feed_links
 
 _URL = re.compile(

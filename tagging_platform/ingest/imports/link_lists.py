@@ -3,7 +3,7 @@
 import polars as pl
 
 from tagging_platform.ingest.bronze.campaign_names import PLAIN_SOURCE, name_of_file, named_campaign
-from tagging_platform.ingest.bronze.drafts import EMAIL, SENT_EMAIL
+from tagging_platform.ingest.bronze.list_placement import EMAIL, SENT_EMAIL
 from tagging_platform.ingest.bronze.staging import Staging
 from tagging_platform.ingest.imports.link_documents import LinkDocument, NoLinksError
 from tagging_platform.ingest.logs.url_columns import judge_urls

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from tagging_platform.core.files.formats import open_tables
-from tagging_platform.core.files.members import Member
+from tagging_platform.core.files.unpacked_files import Member
 from tagging_platform.ingest.logs.providers.mailchimp import ACCOUNT_CLICKS
 
 _CLICKS = re.compile(r"/granular_activity/clicks/[^/]+\.csv$")

@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from tagging_platform.core.errors import InputError
-from tagging_platform.core.files.members import check_file
+from tagging_platform.core.files.unpacked_files import check_file
 from tagging_platform.core.settings.crawl import CrawlSettings
 from tagging_platform.ingest.bronze.campaign_names import name_of_file, tidy_name
 from tagging_platform.ingest.imports.sitemaps import download_to

@@ -5,8 +5,8 @@ from urllib.parse import unquote, urlsplit
 
 from tagging_platform.core.errors import FileError, InputError
 from tagging_platform.core.files import limits
-from tagging_platform.core.files.members import unpacked
 from tagging_platform.core.files.text import TextFile
+from tagging_platform.core.files.unpacked_files import unpacked
 from tagging_platform.core.settings.crawl import CrawlSettings
 from tagging_platform.ingest.imports.feeds import FEED
 from tagging_platform.ingest.imports.link_documents import LinkDocument, read_markup, read_pasted

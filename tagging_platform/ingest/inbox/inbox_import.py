@@ -288,7 +288,7 @@ def folder_inbox(home: Home) -> Inbox:
 
 def bucket_inbox(home: Home) -> Inbox | None:
     url = home.settings.lake.inbox_url
-    return Inbox(home, BucketLocation(home, url)) if url else None
+    return Inbox(home, BucketLocation(home.bucket(url), home.cache)) if url else None
 
 
 def inboxes(home: Home) -> Sequence[Inbox]:

@@ -11,7 +11,7 @@ import psutil
 from tagging_platform.core import clock
 from tagging_platform.core.fingerprints import fingerprint
 from tagging_platform.ingest.bronze.campaign_names import safe_file_name
-from tagging_platform.storage.home import Home
+from tagging_platform.storage.lake.bucket import Bucket
 from tagging_platform.storage.scratch import import_scratch
 
 
@@ -72,9 +72,8 @@ class FolderLocation:
 class BucketLocation:
     """Has the methods of `FolderLocation`. An object's version is its ETag."""
 
-    def __init__(self, home: Home, url: str) -> None:
-        self._home = home
-        self.bucket = home.bucket(url)
+    def __init__(self, bucket: Bucket, cache: Path) -> None:
+        self.bucket, self._cache = bucket, cache
         self.key = self.bucket.url
         self.version = self.bucket.etag
         self.arrived_at = self.bucket.modified_at
@@ -95,7 +94,7 @@ class BucketLocation:
 
     @contextmanager
     def local_path(self, name: str) -> Iterator[Path]:
-        with import_scratch(self._home.cache) as folder:
+        with import_scratch(self._cache) as folder:
             path = folder / "file" / safe_file_name(PurePosixPath(name).name)
             path.parent.mkdir()
             self.bucket.download(name, path)

@@ -9,7 +9,7 @@ from pydantic import AliasPath, BaseModel, Field, SecretStr, ValidationError
 
 from tagging_platform.core.errors import InputError
 from tagging_platform.core.settings.writeback import WritebackSettings
-from tagging_platform.ingest.platforms.connection import Connection, Reply
+from tagging_platform.ingest.platforms.api_connection import Connection, Reply
 
 MAILCHIMP_PAGE_SIZE = 1000
 KLAVIYO_REVISION = "2026-07-15"

@@ -10,7 +10,7 @@ from lxml.builder import ElementMaker
 from pydantic import BaseModel, SecretStr
 
 from tagging_platform.core.settings.writeback import Endpoint, WritebackSettings
-from tagging_platform.ingest.platforms.connection import ApiError, Connection
+from tagging_platform.ingest.platforms.api_connection import ApiError, Connection
 
 Element = etree._Element  # noqa: SLF001 - lxml gives it no public name
 

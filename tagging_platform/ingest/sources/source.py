@@ -9,7 +9,7 @@ from pydantic import AfterValidator, ConfigDict, Field, computed_field
 from tagging_platform.core import clock
 from tagging_platform.core.records import Record, Time
 from tagging_platform.core.time_zones import check_zone
-from tagging_platform.ingest.platforms.accounts import PLATFORMS
+from tagging_platform.ingest.platforms.platform_accounts import PLATFORMS
 
 SQL, WEBHOOK = "sql", "webhook"
 KINDS = {name: each.title for name, each in PLATFORMS.items()} | {

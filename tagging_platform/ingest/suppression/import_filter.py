@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from tagging_platform.ingest.bronze import import_files
-from tagging_platform.ingest.bronze.catalogue import record_rewrite
+from tagging_platform.ingest.bronze.import_records import record_rewrite
 from tagging_platform.ingest.bronze.staging import Staging
 from tagging_platform.ingest.identity.opaque_ids import CLAIMS_SCHEMA
 from tagging_platform.ingest.suppression.file_redaction import (

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from tagging_platform.core import clock
 from tagging_platform.core.settings.privacy import PrivacySettings
-from tagging_platform.ingest.bronze import catalogue, import_files
+from tagging_platform.ingest.bronze import import_files, import_records
 from tagging_platform.ingest.bronze.consent_events import OPT_OUTS, read_events
 from tagging_platform.ingest.bronze.import_files import ID_COLUMNS
 from tagging_platform.ingest.identity.resolution import join_identities
@@ -106,8 +106,10 @@ def _delete_rows(
             is_it = (shares.import_id == import_id) & (shares.campaign_key == key)
             counted = import_campaigns.update().values(event_rows=kept)
             connection.execute((counted if rows else import_campaigns.delete()).where(is_it))
-        emptied = catalogue.settle_campaigns(connection, lake, counts["campaign_key"].to_list())
-    catalogue.delete_from_lake(lake, [], emptied)
+        emptied = import_records.settle_campaigns(
+            connection, lake, counts["campaign_key"].to_list()
+        )
+    import_records.delete_from_lake(lake, [], emptied)
     rewrite(state, lake, import_id, BRONZE_EVENTS, lambda rows: rows.filter(~is_expired))
 
 

@@ -31,7 +31,7 @@ from tagging_platform.marts.health_sources import SPENDING, audits_of_main_model
 from tagging_platform.marts.holdouts.dbt_sources import holdout_sources
 from tagging_platform.marts.predictions.page_sources import page_sources
 from tagging_platform.marts.segments.catalogue import list_segments
-from tagging_platform.marts.segments.dbt_sources import segment_sources
+from tagging_platform.marts.segments.segment_sources import segment_sources
 from tagging_platform.marts.segments.small_clusters import record_small_clusters
 from tagging_platform.pages.links import holds
 from tagging_platform.storage.home import Home

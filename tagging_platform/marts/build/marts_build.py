@@ -13,7 +13,7 @@ from duckdb import DuckDBPyConnection
 from tagging_platform.core import clock
 from tagging_platform.core.fingerprints import fingerprint
 from tagging_platform.core.permissions import PRIVATE_FOLDER
-from tagging_platform.ingest.consent.backfill import backfill_consent
+from tagging_platform.ingest.consent.consent_backfill import backfill_consent
 from tagging_platform.marts.build import reuse
 from tagging_platform.marts.build.atomic_switch import remove_all_builds, switch_to
 from tagging_platform.marts.build.build_cache import BuildCache

@@ -11,9 +11,9 @@ import polars as pl
 from tagging_platform.core import clock
 from tagging_platform.ingest.attributes.attribute_store import stored_ids, values_of
 from tagging_platform.ingest.bronze import import_files
-from tagging_platform.ingest.bronze.catalogue import list_imports
 from tagging_platform.ingest.bronze.consent_events import CONSENT_SCHEMA, read_events
-from tagging_platform.ingest.consent.backfill import backfill_consent
+from tagging_platform.ingest.bronze.import_records import list_imports
+from tagging_platform.ingest.consent.consent_backfill import backfill_consent
 from tagging_platform.ingest.events.campaign_inputs import campaign_inputs
 from tagging_platform.ingest.logs.pseudonyms import ADDRESS
 from tagging_platform.ingest.suppression.file_redaction import UnsearchableError, texts_in

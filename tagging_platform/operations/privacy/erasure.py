@@ -18,8 +18,8 @@ from tagging_platform.core import clock
 from tagging_platform.ingest.attributes import attribute_store
 from tagging_platform.ingest.bronze import import_files
 from tagging_platform.ingest.bronze.consent_events import forget_ids, read_events
-from tagging_platform.ingest.consent.backfill import backfill_consent
-from tagging_platform.ingest.sources.pulling import import_posts
+from tagging_platform.ingest.consent.consent_backfill import backfill_consent
+from tagging_platform.ingest.sources.pull_runner import import_posts
 from tagging_platform.ingest.sources.source_store import list_sources
 from tagging_platform.ingest.suppression import replica
 from tagging_platform.ingest.suppression.import_filter import drop_profiles, extend_list

@@ -6,7 +6,7 @@ from datetime import datetime
 from tagging_platform.ingest.attributes.attribute_store import expire_values
 from tagging_platform.ingest.bronze import import_files
 from tagging_platform.ingest.inbox.inbox_import import inboxes
-from tagging_platform.ingest.sources.pulling import import_posts
+from tagging_platform.ingest.sources.pull_runner import import_posts
 from tagging_platform.ingest.sources.source_store import list_sources
 from tagging_platform.ingest.sources.spool import Spool
 from tagging_platform.ingest.suppression.retention import cutoff, expire_imports

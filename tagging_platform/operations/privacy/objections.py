@@ -6,9 +6,9 @@ from pathlib import Path
 import polars as pl
 
 from tagging_platform.core.errors import FileError, InputError
-from tagging_platform.core.files.members import unpacked
 from tagging_platform.core.files.small_tables import read_table
 from tagging_platform.core.files.text import TextFile
+from tagging_platform.core.files.unpacked_files import unpacked
 from tagging_platform.ingest.logs import plain_log
 from tagging_platform.ingest.logs.pseudonyms import tidy_identifiers
 from tagging_platform.ingest.suppression import replica

@@ -11,8 +11,8 @@ from urllib.parse import unquote, urlsplit
 import sqlalchemy as sa
 
 from tagging_platform.core.errors import InputError
-from tagging_platform.core.files.members import unpacked
 from tagging_platform.core.files.text import TextFile
+from tagging_platform.core.files.unpacked_files import unpacked
 from tagging_platform.core.text.charsets import decode
 from tagging_platform.ingest.imports.link_documents import read_markup, read_pasted
 from tagging_platform.ingest.imports.sitemaps import download_to, follow_index
@@ -25,8 +25,8 @@ from tagging_platform.operations.taxonomy.site_menus import (
 from tagging_platform.storage.home import Home
 from tagging_platform.storage.state.schema.links import links
 from tagging_platform.storage.state.schema.pages import snapshots
-from tagging_platform.taxonomy.formats.assembly import assemble
 from tagging_platform.taxonomy.formats.entries import ParsedTaxonomy, TopicRecord
+from tagging_platform.taxonomy.formats.tree_assembly import assemble
 from tagging_platform.taxonomy.names import slug
 from tagging_platform.taxonomy.scheme import Scheme
 

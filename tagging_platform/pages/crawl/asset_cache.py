@@ -4,7 +4,7 @@ import re
 from collections import OrderedDict
 from dataclasses import dataclass
 
-from tagging_platform.pages.crawl.client import MEGABYTE
+from tagging_platform.pages.crawl.guarded_client import MEGABYTE
 
 _MAX_BYTES = 32 * MEGABYTE
 _BYTES_PER_ENTRY = 2_000

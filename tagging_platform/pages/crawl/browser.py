@@ -10,8 +10,8 @@ from playwright import async_api as playwright
 
 from tagging_platform.core.errors import PlatformError
 from tagging_platform.pages.crawl.chromium import Chromium
-from tagging_platform.pages.crawl.client import user_agent
-from tagging_platform.pages.crawl.failures import FetchError
+from tagging_platform.pages.crawl.fetch_errors import FetchError
+from tagging_platform.pages.crawl.guarded_client import user_agent
 
 VIEWPORT = playwright.ViewportSize(width=1280, height=800)
 

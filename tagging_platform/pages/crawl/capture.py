@@ -4,9 +4,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from tagging_platform.pages.crawl.chromium import Chromium
-from tagging_platform.pages.crawl.client import Session
 from tagging_platform.pages.crawl.deadline import Deadline
 from tagging_platform.pages.crawl.fetched_document import FetchedDocument
+from tagging_platform.pages.crawl.guarded_client import Session
 from tagging_platform.pages.crawl.outcomes import Capture, PageVersion, Redirect
 from tagging_platform.pages.crawl.responses import PDF
 

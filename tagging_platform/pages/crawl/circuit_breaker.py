@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-from tagging_platform.pages.crawl.failures import (
+from tagging_platform.pages.crawl.fetch_errors import (
     FetchError,
     HostPausedError,
     PageTimeoutError,

@@ -7,8 +7,8 @@ import time
 import sqlalchemy as sa
 from ada_url import URL
 
-from tagging_platform.pages.crawl.client import Client
-from tagging_platform.pages.crawl.failures import FetchError, RefusedError, UnreachableError
+from tagging_platform.pages.crawl.fetch_errors import FetchError, RefusedError, UnreachableError
+from tagging_platform.pages.crawl.guarded_client import Client
 from tagging_platform.storage.state.database import State
 from tagging_platform.storage.state.schema.links import links
 from tagging_platform.storage.state.schema.work import link_stages

@@ -5,7 +5,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from tagging_platform.pages.crawl.failures import PageTimeoutError
+from tagging_platform.pages.crawl.fetch_errors import PageTimeoutError
 
 
 class Deadline:

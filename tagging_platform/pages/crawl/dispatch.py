@@ -13,14 +13,14 @@ from typing import TypeVar
 from tagging_platform.core.machine_faults import machine_fault, probe_machine
 from tagging_platform.pages.crawl.capture import Capturer
 from tagging_platform.pages.crawl.chromium import Chromium
-from tagging_platform.pages.crawl.client import Client
 from tagging_platform.pages.crawl.connectivity import Connectivity
-from tagging_platform.pages.crawl.failures import (
+from tagging_platform.pages.crawl.fetch_errors import (
     FetchError,
     HostPausedError,
     PermanentError,
     UnreachableError,
 )
+from tagging_platform.pages.crawl.guarded_client import Client
 from tagging_platform.pages.crawl.snapshot_store import CycleError, record_arrival
 from tagging_platform.pages.crawl.visit import Visitor
 from tagging_platform.pages.links.holds import HeldTokens

@@ -7,8 +7,8 @@ import ada_url
 
 from tagging_platform.core.errors import InputError
 from tagging_platform.core.settings.crawl import CrawlSettings
-from tagging_platform.pages.crawl.client import Client, read_body
-from tagging_platform.pages.crawl.failures import FetchError
+from tagging_platform.pages.crawl.fetch_errors import FetchError
+from tagging_platform.pages.crawl.guarded_client import Client, read_body
 from tagging_platform.pages.crawl.responses import raise_for_status
 
 

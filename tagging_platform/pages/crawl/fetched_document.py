@@ -7,7 +7,7 @@ from typing import Self
 from ada_url import URL
 
 from tagging_platform.core.text.charsets import decode
-from tagging_platform.pages.crawl.client import resolve_url
+from tagging_platform.pages.crawl.guarded_client import resolve_url
 from tagging_platform.pages.crawl.markup import Markup, read_markup, refresh_target
 from tagging_platform.pages.crawl.outcomes import Capture, PageVersion, Redirect
 from tagging_platform.pages.crawl.responses import HTML, PDF, Document

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from lxml import etree
 
 from tagging_platform.core.fingerprints import fingerprint
-from tagging_platform.pages.crawl.failures import PermanentError
+from tagging_platform.pages.crawl.fetch_errors import PermanentError
 
 # Text is measured in characters other than spaces, which treats all writing systems alike.
 ENOUGH_TEXT = 400

@@ -4,8 +4,8 @@ from ada_url import URL
 
 from tagging_platform.core.settings.host_list import HostList, port_of
 from tagging_platform.pages.crawl.analytics_hosts import is_collector
-from tagging_platform.pages.crawl.client import MEGABYTE
-from tagging_platform.pages.crawl.failures import RefusedError
+from tagging_platform.pages.crawl.fetch_errors import RefusedError
+from tagging_platform.pages.crawl.guarded_client import MEGABYTE
 
 MAX_REQUESTS = 500
 MAX_TOTAL_MB = 50

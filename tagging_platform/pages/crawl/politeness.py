@@ -15,8 +15,8 @@ from protego import Protego
 from tagging_platform.core.settings.crawl import CrawlSettings
 from tagging_platform.core.settings.host_list import HostList, port_of
 from tagging_platform.pages.crawl.circuit_breaker import CircuitBreaker
-from tagging_platform.pages.crawl.client import ROBOT_NAME, Client, read_start
-from tagging_platform.pages.crawl.failures import FetchError, PermanentError, UnreachableError
+from tagging_platform.pages.crawl.fetch_errors import FetchError, PermanentError, UnreachableError
+from tagging_platform.pages.crawl.guarded_client import ROBOT_NAME, Client, read_start
 from tagging_platform.pages.crawl.responses import raise_for_status
 from tagging_platform.pages.crawl.shared_hosts import SharedHosts
 

@@ -18,9 +18,9 @@ from tagging_platform.core.machine_faults import MachineError, machine_fault
 from tagging_platform.core.settings.crawl import CrawlSettings
 from tagging_platform.core.settings.host_list import HostList
 from tagging_platform.pages.crawl.asset_cache import AssetCache, Reply
-from tagging_platform.pages.crawl.client import MEGABYTE, Session, read_body
-from tagging_platform.pages.crawl.failures import FetchError
+from tagging_platform.pages.crawl.fetch_errors import FetchError
 from tagging_platform.pages.crawl.fetched_document import FetchedDocument
+from tagging_platform.pages.crawl.guarded_client import MEGABYTE, Session, read_body
 from tagging_platform.pages.crawl.page_budget import PageBudget
 from tagging_platform.pages.crawl.render_progress import Traffic
 from tagging_platform.pages.crawl.websockets import bridge

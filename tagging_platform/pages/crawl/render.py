@@ -7,10 +7,10 @@ from dataclasses import replace
 from tagging_platform.pages.crawl.asset_cache import AssetCache
 from tagging_platform.pages.crawl.browser import Browser
 from tagging_platform.pages.crawl.chromium import Chromium
-from tagging_platform.pages.crawl.client import Session
 from tagging_platform.pages.crawl.deadline import Deadline
-from tagging_platform.pages.crawl.failures import FetchError, NoEvidenceError, PageTimeoutError
+from tagging_platform.pages.crawl.fetch_errors import FetchError, NoEvidenceError, PageTimeoutError
 from tagging_platform.pages.crawl.fetched_document import FetchedDocument
+from tagging_platform.pages.crawl.guarded_client import Session
 from tagging_platform.pages.crawl.markup import read_markup
 from tagging_platform.pages.crawl.outcomes import Capture, PageVersion, Redirect
 from tagging_platform.pages.crawl.relay import Relay

@@ -7,8 +7,8 @@ import aiohttp
 
 from tagging_platform.core.http_client import retry_after
 from tagging_platform.core.settings.crawl import CrawlSettings
-from tagging_platform.pages.crawl.client import MEGABYTE, read_body, read_start
-from tagging_platform.pages.crawl.failures import FetchError, PermanentError
+from tagging_platform.pages.crawl.fetch_errors import FetchError, PermanentError
+from tagging_platform.pages.crawl.guarded_client import MEGABYTE, read_body, read_start
 from tagging_platform.storage.work.queue import LONGEST_RETRY
 
 HTML, PDF, TEXT = "text/html", "application/pdf", "text/plain"

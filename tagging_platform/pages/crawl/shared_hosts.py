@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from ada_url import URL
 
-from tagging_platform.pages.crawl.failures import FetchError, HostPausedError
+from tagging_platform.pages.crawl.fetch_errors import FetchError, HostPausedError
 from tagging_platform.storage.state.database import State
 from tagging_platform.storage.work import locks
 from tagging_platform.storage.work.queue import LONGEST_RETRY

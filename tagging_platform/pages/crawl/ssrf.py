@@ -9,7 +9,7 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from yarl import URL
 
 from tagging_platform.core.settings.host_list import HostList
-from tagging_platform.pages.crawl.failures import RefusedError
+from tagging_platform.pages.crawl.fetch_errors import RefusedError
 from tagging_platform.pages.links.holds import HeldTokens
 from tagging_platform.pages.links.link_verdicts import is_action_link
 

@@ -10,8 +10,8 @@ from importlib.resources import files
 from playwright import async_api as playwright
 
 from tagging_platform.pages.crawl.browser import VIEWPORT
-from tagging_platform.pages.crawl.client import MEGABYTE
-from tagging_platform.pages.crawl.failures import PermanentError
+from tagging_platform.pages.crawl.fetch_errors import PermanentError
+from tagging_platform.pages.crawl.guarded_client import MEGABYTE
 from tagging_platform.pages.crawl.markup import ENOUGH_TEXT
 from tagging_platform.pages.crawl.outcomes import Capture
 from tagging_platform.pages.crawl.relay import FLOOD, Relay

@@ -14,11 +14,11 @@ from tagging_platform.core.settings.host_list import HostList
 from tagging_platform.core.urls.link_wrappers import find_wrapper
 from tagging_platform.core.urls.tracking_parameters import without_person
 from tagging_platform.pages.crawl.capture import Capturer
-from tagging_platform.pages.crawl.client import MAX_REDIRECTS, Client, Session, redirect_of
 from tagging_platform.pages.crawl.deadline import Deadline
-from tagging_platform.pages.crawl.failures import FetchError, NoEvidenceError, PermanentError
+from tagging_platform.pages.crawl.fetch_errors import FetchError, NoEvidenceError, PermanentError
 from tagging_platform.pages.crawl.fetched_document import FetchedDocument
-from tagging_platform.pages.crawl.frames import is_same_site, own_frames, with_frames
+from tagging_platform.pages.crawl.guarded_client import MAX_REDIRECTS, Client, Session, redirect_of
+from tagging_platform.pages.crawl.iframes import is_same_site, own_frames, with_frames
 from tagging_platform.pages.crawl.markup import ENOUGH_TEXT
 from tagging_platform.pages.crawl.outcomes import Capture, PageVersion, Redirect
 from tagging_platform.pages.crawl.page_budget import PageBudget

@@ -6,8 +6,8 @@ from contextlib import suppress
 import aiohttp
 from playwright import async_api as playwright
 
-from tagging_platform.pages.crawl.client import Session
-from tagging_platform.pages.crawl.failures import FetchError, RefusedError
+from tagging_platform.pages.crawl.fetch_errors import FetchError, RefusedError
+from tagging_platform.pages.crawl.guarded_client import Session
 from tagging_platform.pages.crawl.page_budget import PageBudget
 
 # Even an empty message costs something, so that a flood of them ends.

@@ -207,7 +207,7 @@ def create_engine(url: str | sa.URL, setting: str = "state.url") -> sa.Engine:
 def _postgres_engine(address: sa.URL, setting: str) -> sa.Engine:
     """Always uses psycopg, whichever driver the address names: COPY and LISTEN differ by driver."""
     try:
-        from tagging_platform.storage.state.postgres import configure  # noqa: PLC0415 - an extra
+        from tagging_platform.storage.state.postgres_adapters import configure  # noqa: PLC0415 - an extra
     except ImportError:
         raise InputError(f"{setting} needs PostgreSQL's driver: the `postgres` extra.") from None
     query = {"connect_timeout": str(_CONNECT_TIMEOUT_S), **address.query}

@@ -17,8 +17,8 @@ from pydantic import (
 )
 
 from tagging_platform.core.errors import FileError
-from tagging_platform.core.files.members import unpacked
 from tagging_platform.core.files.text import TextFile
+from tagging_platform.core.files.unpacked_files import unpacked
 from tagging_platform.storage.page import Page
 from tagging_platform.tagging.reviews.topic_choices import unknown_topic
 from tagging_platform.tagging.tags.answers import Subject

@@ -16,7 +16,7 @@ from tagging_platform.taxonomy.formats.entries import (
     TopicRecord,
     split_path,
 )
-from tagging_platform.taxonomy.formats.fields import (
+from tagging_platform.taxonomy.formats.topic_fields import (
     CHILDREN,
     FIELDS,
     is_retired,

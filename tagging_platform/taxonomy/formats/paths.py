@@ -12,8 +12,8 @@ from tagging_platform.taxonomy.formats.entries import (
     TopicRecord,
     split_path,
 )
-from tagging_platform.taxonomy.formats.fields import FIELDS
-from tagging_platform.taxonomy.formats.tables import KNOWN_HEADERS
+from tagging_platform.taxonomy.formats.topic_fields import FIELDS
+from tagging_platform.taxonomy.formats.topic_tables import KNOWN_HEADERS
 
 # Google writes "1 - A > B", and Shopify "gid://shopify/TaxonomyCategory/ap : A > B".
 _AFTER_ID = r"(?:([^\s,;]+)(?:\s+[-:\u2013]|:)\s+|(\d+)[,;\t]\s*)(.+)"

@@ -14,7 +14,7 @@ from rdflib.term import Node
 
 from tagging_platform.core.errors import FileError
 from tagging_platform.taxonomy.formats.entries import ParsedTaxonomy, TopicRecord
-from tagging_platform.taxonomy.formats.fields import choose_language
+from tagging_platform.taxonomy.formats.topic_fields import choose_language
 
 MAX_STATEMENTS = 1_000_000
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tagging_platform.core.files.fields import field_key
-from tagging_platform.taxonomy.formats.fields import FIELDS, choose_language, translated_field
+from tagging_platform.taxonomy.formats.topic_fields import FIELDS, choose_language, translated_field
 
 Choice = Callable[[str, dict[str, str]], str]
 

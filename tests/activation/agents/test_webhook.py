@@ -10,7 +10,7 @@ import pytest
 from assets.agents import delivery_job, tasks_sensor
 from tagging_platform.activation.agents import tasks, webhook
 from tagging_platform.core.errors import InputError
-from tagging_platform.core.webhooks import signature
+from tagging_platform.core.webhook_sender import signature
 from tests.web import Site
 
 KEY = bytes(range(32))

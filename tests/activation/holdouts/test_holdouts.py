@@ -6,7 +6,7 @@ from itertools import count
 import polars as pl
 import pytest
 
-from tagging_platform.activation.holdouts.report import holdout_report
+from tagging_platform.activation.holdouts.holdout_result import holdout_report
 from tagging_platform.activation.writeback.sync_run import SyncOptions, run_sync
 from tagging_platform.activation.writeback.sync_store import add_sync
 from tagging_platform.core import clock

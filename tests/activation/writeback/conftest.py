@@ -1,7 +1,7 @@
 import pytest
 
 from tagging_platform.activation.writeback import managed_list
-from tagging_platform.ingest.platforms import connection, soap
+from tagging_platform.ingest.platforms import api_connection, soap
 from tests.activation.writeback.lab import Lab, settings_for
 from tests.activation.writeback.platforms import Time
 from tests.activation.writeback.rest_platforms import HubSpot, Klaviyo, Mailchimp
@@ -11,7 +11,7 @@ from tests.activation.writeback.soap_platform import MarketingCloud
 @pytest.fixture
 def time(monkeypatch):
     imitated = Time()
-    for module in (connection, managed_list, soap):
+    for module in (api_connection, managed_list, soap):
         monkeypatch.setattr(module, "time", imitated)
     return imitated
 

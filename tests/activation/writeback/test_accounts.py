@@ -1,8 +1,8 @@
 import pytest
 
 from tagging_platform.activation.writeback.destinations import open_destination
-from tagging_platform.ingest.platforms.accounts import account_settings
-from tagging_platform.ingest.platforms.connection import ApiError
+from tagging_platform.ingest.platforms.api_connection import ApiError
+from tagging_platform.ingest.platforms.platform_accounts import account_settings
 from tagging_platform.storage.saved_secrets import save_secrets
 from tests.activation.writeback.lab import Lab, settings_for
 from tests.activation.writeback.platforms import SECRET, RefusalError

@@ -3,7 +3,7 @@ import pytest
 
 from tagging_platform.console.auth.audit_log import list_changes
 from tagging_platform.core.pagination import Paging
-from tagging_platform.ingest.sources.pulling import pull_source
+from tagging_platform.ingest.sources.pull_runner import pull_source
 from tagging_platform.ingest.sources.source_store import find_source, list_sources
 from tests.activation.writeback.conftest import time  # noqa: F401 - a fixture
 from tests.activation.writeback.platforms import SECRET, RefusalError

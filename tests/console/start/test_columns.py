@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 
 from tagging_platform.core.settings import load_settings
 from tagging_platform.ingest.bronze import import_files
-from tagging_platform.ingest.bronze.catalogue import list_imports
 from tagging_platform.ingest.bronze.import_options import ImportOptions
+from tagging_platform.ingest.bronze.import_records import list_imports
 from tagging_platform.ingest.imports.dry_run import inspect_file
 from tagging_platform.storage.home import Home
 from tagging_platform.storage.lake.layout import BRONZE_EVENTS

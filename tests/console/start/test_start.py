@@ -4,9 +4,9 @@ import gzip
 import pytest
 from playwright.sync_api import expect
 
-from tagging_platform.ingest.bronze.catalogue import list_imports
 from tagging_platform.ingest.bronze.consent_events import read_events
 from tagging_platform.ingest.bronze.import_options import ImportOptions
+from tagging_platform.ingest.bronze.import_records import list_imports
 from tagging_platform.ingest.inbox.inbox_import import import_inbox
 from tagging_platform.storage.state.partitions import campaign_keys
 from tagging_platform.taxonomy.versions import current_scheme

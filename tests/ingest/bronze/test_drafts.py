@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from alembic.migration import MigrationContext
 from alembic.operations import Operations
 
-from tagging_platform.ingest.bronze import catalogue
+from tagging_platform.ingest.bronze import import_records
 from tagging_platform.ingest.campaign_links import stale_link_campaigns, sync_campaign_links
 from tagging_platform.ingest.imports.named_inputs import expand_sources
 from tagging_platform.ingest.imports.pasted_text import import_pasted
@@ -160,7 +160,7 @@ def test_a_platforms_own_email_joins_its_send_by_id(home):
 
 def test_an_upgrade_parts_a_send_from_a_list_and_keeps_its_email(home, monkeypatch):
     with monkeypatch.context() as first_release:
-        first_release.setattr(catalogue, "place_lists", lambda *_: set())
+        first_release.setattr(import_records, "place_lists", lambda *_: set())
         load(home, [row(page="a")])
         load(home, draft("ac"), "sent.eml")
         import_pasted(home, f"{SITE}/b", "SPRING")

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tagging_platform.ingest.events import batches
+from tagging_platform.ingest.events import event_batches
 from tagging_platform.ingest.events.builder import build_events, stale_event_campaigns
 from tagging_platform.ingest.take_back import take_back
 from tagging_platform.storage.home import Home
@@ -144,5 +144,5 @@ def test_campaigns_cut_into_batches_give_the_same_events(home, monkeypatch, batc
     expected = events(home)
     for file in (home.path / "lake/silver/events").iterdir():
         file.unlink()
-    monkeypatch.setattr(batches, "BATCH_ROWS", batch_rows)
+    monkeypatch.setattr(event_batches, "BATCH_ROWS", batch_rows)
     assert events(home).equals(expected)

@@ -2,7 +2,7 @@ from itertools import permutations
 
 import pytest
 
-from tagging_platform.ingest.events import batches, overlapping_exports
+from tagging_platform.ingest.events import event_batches, overlapping_exports
 from tagging_platform.ingest.events.builder import stale_event_campaigns
 from tagging_platform.ingest.take_back import take_back
 from tests.ingest.identity.test_joining import segment
@@ -26,7 +26,7 @@ def clicks(name, people):
 
 @pytest.mark.slow
 def test_exports_by_id_and_by_address_count_once_in_any_order(home, monkeypatch):
-    monkeypatch.setattr(batches, "BATCH_ROWS", 4)
+    monkeypatch.setattr(event_batches, "BATCH_ROWS", 4)
     files = {"ids.csv": export("7001"), "addresses.csv": export(ADA), "lookup.csv": LOOKUP}
     for order in permutations(files):
         for name in order:

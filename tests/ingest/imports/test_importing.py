@@ -9,8 +9,8 @@ import pytest
 import sqlalchemy as sa
 
 from tagging_platform.core.errors import FileError, InputError
-from tagging_platform.ingest.bronze.catalogue import list_imports
 from tagging_platform.ingest.bronze.import_options import ImportOptions
+from tagging_platform.ingest.bronze.import_records import list_imports
 from tagging_platform.ingest.imports.importer import import_file
 from tagging_platform.ingest.imports.named_inputs import expand_sources
 from tagging_platform.storage.home import Home
@@ -135,9 +135,9 @@ def test_an_import_killed_before_it_commits_leaves_nothing_that_counts(home):
     path = write(home.inbox, LOG)
     script = (
         "import os, sys; from tagging_platform.storage.home import Home;"
-        "from tagging_platform.ingest.bronze import catalogue;"
+        "from tagging_platform.ingest.bronze import import_records;"
         "from tagging_platform.ingest.imports import importer;"
-        "catalogue.settle_campaigns = lambda *_: os._exit(9);"
+        "import_records.settle_campaigns = lambda *_: os._exit(9);"
         "importer.import_file(Home.open(), sys.argv[1], importer.ImportOptions())"
     )
     assert subprocess.run([sys.executable, "-c", script, path], check=False).returncode == 9

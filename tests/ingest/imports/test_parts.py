@@ -1,7 +1,7 @@
 import pytest
 
-from tagging_platform.ingest.bronze.catalogue import list_imports
 from tagging_platform.ingest.bronze.import_options import ImportOptions
+from tagging_platform.ingest.bronze.import_records import list_imports
 from tagging_platform.ingest.consent.campaign_unsubscribes import read_unsubscribes
 from tagging_platform.ingest.imports.importer import import_file
 from tests.logs import load, write

@@ -15,11 +15,11 @@ import duckdb
 import polars as pl
 import pytest
 
-from tagging_platform.cli.summary import left_out_lines
+from tagging_platform.cli.run_summary import left_out_lines
 from tagging_platform.core.errors import FileError, UnavailableError
 from tagging_platform.core.machine_faults import MachineError, machine_fault
-from tagging_platform.ingest.bronze.catalogue import list_imports
 from tagging_platform.ingest.bronze.import_options import ImportOptions
+from tagging_platform.ingest.bronze.import_records import list_imports
 from tagging_platform.ingest.imports import importer
 from tagging_platform.ingest.inbox.inbox_import import left_out_files
 from tagging_platform.operations.doctor import Health, diagnose

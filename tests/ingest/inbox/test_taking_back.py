@@ -11,8 +11,8 @@ import sqlalchemy as sa
 
 from tagging_platform.cli.run_pipeline import import_and_report
 from tagging_platform.core.fingerprints import fingerprint
-from tagging_platform.ingest.bronze.catalogue import list_imports
 from tagging_platform.ingest.bronze.import_options import ImportOptions
+from tagging_platform.ingest.bronze.import_records import list_imports
 from tagging_platform.ingest.campaign_links import stale_link_campaigns, sync_campaign_links
 from tagging_platform.ingest.inbox.inbox_import import folder_inbox, left_out_files
 from tagging_platform.ingest.take_back import take_back

@@ -9,10 +9,10 @@ from tagging_platform.core import clock
 from tagging_platform.core.errors import FieldError, PlatformError
 from tagging_platform.ingest.attributes.attribute_store import list_attributes
 from tagging_platform.ingest.sources import pull as pull_module
-from tagging_platform.ingest.sources.connecting import add_source
-from tagging_platform.ingest.sources.pulling import pull_source
+from tagging_platform.ingest.sources.pull_runner import pull_source
 from tagging_platform.ingest.sources.readers import sql
 from tagging_platform.ingest.sources.source import Options
+from tagging_platform.ingest.sources.source_setup import add_source
 from tagging_platform.storage.state.schema.attributes import attribute_values
 from tests.logs import SITE, as_csv, load, statuses
 from tests.operations.privacy.searching import files_naming

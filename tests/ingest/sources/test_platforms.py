@@ -8,14 +8,14 @@ import sqlalchemy as sa
 
 from tagging_platform.core import clock
 from tagging_platform.core.errors import InputError, PlatformError
-from tagging_platform.ingest.bronze.catalogue import list_imports
+from tagging_platform.ingest.bronze.import_records import list_imports
 from tagging_platform.ingest.campaign_links import sync_campaign_links
 from tagging_platform.ingest.consent.statuses import read_consent
 from tagging_platform.ingest.platforms import rest
 from tagging_platform.ingest.sources import pull as pull_module
-from tagging_platform.ingest.sources.connecting import add_source, change_source, set_paused
-from tagging_platform.ingest.sources.pulling import pull_source
+from tagging_platform.ingest.sources.pull_runner import pull_source
 from tagging_platform.ingest.sources.source import Options
+from tagging_platform.ingest.sources.source_setup import add_source, change_source, set_paused
 from tagging_platform.ingest.sources.source_store import find_source, is_due, list_sources
 from tagging_platform.storage.state.partitions import campaign_keys
 from tagging_platform.storage.state.schema.campaigns import campaigns

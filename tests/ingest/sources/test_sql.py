@@ -3,7 +3,7 @@ import sqlalchemy as sa
 
 from tagging_platform.core.errors import FieldError, InputError
 from tagging_platform.ingest.attributes.attribute_store import remove_attribute
-from tagging_platform.ingest.sources.connecting import remove_source
+from tagging_platform.ingest.sources.source_setup import remove_source
 from tagging_platform.storage.state.partitions import campaign_keys
 from tests.ingest.sources.tables import Database, SqlSourceTests, pull
 

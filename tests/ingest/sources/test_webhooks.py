@@ -4,14 +4,18 @@ from pathlib import Path
 import pytest
 
 from tagging_platform.core.errors import InputError, UnavailableError
-from tagging_platform.ingest.bronze.catalogue import list_imports
+from tagging_platform.ingest.bronze.import_records import list_imports
 from tagging_platform.ingest.consent.statuses import read_consent
 from tagging_platform.ingest.sources import spool
-from tagging_platform.ingest.sources.connecting import add_source, remove_source, set_paused
-from tagging_platform.ingest.sources.pulling import pull_source
+from tagging_platform.ingest.sources.pull_runner import pull_source
 from tagging_platform.ingest.sources.source import Options
+from tagging_platform.ingest.sources.source_setup import add_source, remove_source, set_paused
 from tagging_platform.ingest.sources.source_store import find_source, is_due, is_wanted_now
-from tagging_platform.ingest.sources.webhooks import WrongSecretError, receive_post, renew_address
+from tagging_platform.ingest.sources.webhook_receiver import (
+    WrongSecretError,
+    receive_post,
+    renew_address,
+)
 from tagging_platform.operations import alerts
 from tagging_platform.operations.backup_restore import restore
 from tagging_platform.operations.backups import back_up

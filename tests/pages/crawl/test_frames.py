@@ -1,7 +1,7 @@
 import pytest
 
 from tagging_platform.core.settings.host_list import HostList
-from tagging_platform.pages.crawl.frames import is_same_site
+from tagging_platform.pages.crawl.iframes import is_same_site
 from tagging_platform.pages.extract.html_pages import extract_html
 from tagging_platform.pages.extract.passages import as_text
 from tagging_platform.storage.link_ids import link_id

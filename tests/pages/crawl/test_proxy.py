@@ -6,11 +6,11 @@ from base64 import b64encode
 
 import pytest
 
-from tagging_platform.core import webhooks
+from tagging_platform.core import webhook_sender
 from tagging_platform.core.proxies import Proxies, exempt_loopback
 from tagging_platform.core.settings.host_list import HostList
-from tagging_platform.ingest.platforms.connection import open_client
-from tagging_platform.pages.crawl.failures import RefusedError
+from tagging_platform.ingest.platforms.api_connection import open_client
+from tagging_platform.pages.crawl.fetch_errors import RefusedError
 from tagging_platform.pages.crawl.ssrf import SsrfGuard
 from tests.proxy import Proxy, use_proxy
 from tests.web import Site, article, prose, scripted
@@ -108,7 +108,7 @@ def test_a_proxy_that_refuses_costs_no_attempt(crawl, proxy, monkeypatch, scheme
 def test_webhooks_and_email_platforms_go_through_the_proxy(proxy, site):
     site.add("/hook")
 
-    assert webhooks.post(f"http://{NEWS}/hook", b"", "1", b"{}", 5).is_accepted
+    assert webhook_sender.post(f"http://{NEWS}/hook", b"", "1", b"{}", 5).is_accepted
     with open_client() as client:
         assert client.get(f"http://{NEWS}/hook").is_success
     assert proxy.asked == [NEWS, NEWS]

@@ -22,8 +22,8 @@ from tagging_platform.activation.writeback.destinations.marketing_cloud import M
 from tagging_platform.activation.writeback.field_store import FieldStore
 from tagging_platform.core.errors import InputError
 from tagging_platform.core.settings.writeback import WritebackSettings
-from tagging_platform.ingest.platforms.accounts import PLATFORMS, account_settings
-from tagging_platform.ingest.platforms.connection import open_client
+from tagging_platform.ingest.platforms.api_connection import open_client
+from tagging_platform.ingest.platforms.platform_accounts import PLATFORMS, account_settings
 from tagging_platform.marts.queries.top_interests import TopInterests
 from tagging_platform.storage.home import Home
 

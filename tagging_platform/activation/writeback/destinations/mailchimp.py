@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from tagging_platform.activation.writeback.destination import Contact, addresses_of
 from tagging_platform.core.settings.writeback import WritebackSettings
-from tagging_platform.ingest.platforms.connection import Connection
+from tagging_platform.ingest.platforms.api_connection import Connection
 from tagging_platform.ingest.platforms.rest import (
     MAILCHIMP_PAGE_SIZE,
     connect_mailchimp,

@@ -17,7 +17,7 @@ from tagging_platform.activation.writeback.destinations.mailchimp import (
 )
 from tagging_platform.activation.writeback.field_store import FieldContact
 from tagging_platform.core.settings.writeback import WritebackSettings
-from tagging_platform.ingest.platforms.connection import ApiError
+from tagging_platform.ingest.platforms.api_connection import ApiError
 from tagging_platform.ingest.platforms.rest import (
     mailchimp_pages,
 )

@@ -12,7 +12,7 @@ import httpx2
 from tagging_platform.activation.writeback.destination import Contact, addresses_of
 from tagging_platform.core.fingerprints import fingerprint
 from tagging_platform.core.settings.writeback import WritebackSettings
-from tagging_platform.ingest.platforms.connection import ApiError
+from tagging_platform.ingest.platforms.api_connection import ApiError
 from tagging_platform.ingest.platforms.soap import E, Element, Soap, of_type, text_of
 
 _KEY, _ADDRESS = "SubscriberKey", "EmailAddress"

@@ -13,7 +13,7 @@ from pydantic import AliasPath, BaseModel, BeforeValidator, Field
 
 from tagging_platform.core.records import Time
 from tagging_platform.core.settings.writeback import WritebackSettings
-from tagging_platform.ingest.platforms.connection import ApiError
+from tagging_platform.ingest.platforms.api_connection import ApiError
 from tagging_platform.ingest.platforms.rest import (
     connect_mailchimp,
     mailchimp_pages,

@@ -8,7 +8,7 @@ from more_itertools import chunked
 
 from tagging_platform.core import clock
 from tagging_platform.core.settings.writeback import WritebackSettings
-from tagging_platform.ingest.platforms.connection import ApiError
+from tagging_platform.ingest.platforms.api_connection import ApiError
 from tagging_platform.ingest.platforms.soap import Element, Soap, text_of
 from tagging_platform.ingest.sources.readers.event_log import Event, EventLog
 from tagging_platform.ingest.sources.readers.sent_links import Campaign, Content

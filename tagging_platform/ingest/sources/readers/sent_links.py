@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from pydantic import BaseModel
 
-from tagging_platform.ingest.platforms.connection import ApiError
+from tagging_platform.ingest.platforms.api_connection import ApiError
 from tagging_platform.ingest.sources.pull import Pull
 from tagging_platform.ingest.sources.source import USUAL_DELAY
 

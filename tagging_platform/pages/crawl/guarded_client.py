@@ -15,7 +15,7 @@ from yarl import URL
 from tagging_platform.core.proxies import Proxies
 from tagging_platform.core.settings.crawl import CrawlSettings
 from tagging_platform.core.settings.host_list import HostList
-from tagging_platform.pages.crawl.failures import FetchError, PermanentError, UnreachableError
+from tagging_platform.pages.crawl.fetch_errors import FetchError, PermanentError, UnreachableError
 from tagging_platform.pages.crawl.ssrf import SsrfGuard
 from tagging_platform.pages.links.holds import HeldTokens
 

@@ -2,8 +2,14 @@
 
 from typing import Literal, Self
 
-from tagging_platform.activation.holdouts import wording
 from tagging_platform.activation.holdouts.lift import Lift, estimate_lift
+from tagging_platform.activation.holdouts.result_sentences import (
+    HEADLINES,
+    describe_lift,
+    describe_plan,
+    describe_small_sample,
+    describe_wait,
+)
 from tagging_platform.activation.writeback.run_history import Status, recent_runs
 from tagging_platform.activation.writeback.sync_store import Sync, list_syncs
 from tagging_platform.core import clock
@@ -73,7 +79,7 @@ def holdout_report(home: Home, segment: Segment) -> HoldoutReport:
     holdout = require_holdout(home, segment)
 
     def report(verdict: Verdict, explanation: str, **figures: object) -> HoldoutReport:
-        words = {"headline": wording.HEADLINES[verdict], "plan": wording.describe_plan(holdout)}
+        words = {"headline": HEADLINES[verdict], "plan": describe_plan(holdout)}
         found = {"verdict": verdict, "explanation": explanation}
         return HoldoutReport.model_validate(vars(holdout) | words | found | figures)
 
@@ -84,16 +90,16 @@ def holdout_report(home: Home, segment: Segment) -> HoldoutReport:
     totals, overlap = built
     figures = {"totals": totals, "overlap": overlap}
     notes = _unsynced_lists(home, holdout)
-    wait = wording.describe_wait(holdout, totals, clock.now())
+    wait = describe_wait(holdout, totals, clock.now())
     if not totals.first_cohort.people and (totals.waiting or not totals.enrolled):
         return report("waiting", wait, notes=notes, **figures)
     if totals.waiting:
         notes.append(f"Not everyone is counted yet. {wait}")
     lift = estimate_lift(totals.treated, totals.control, totals.first_cohort)
     if lift is None:
-        small = wording.describe_small_sample(holdout, totals)
+        small = describe_small_sample(holdout, totals)
         return report("too_small", small, notes=notes, **figures)
-    explanation = wording.describe_lift(holdout, totals, lift)
+    explanation = describe_lift(holdout, totals, lift)
     return report(lift.verdict, explanation, lift=lift, notes=notes, **figures)
 
 

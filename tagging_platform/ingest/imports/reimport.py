@@ -6,8 +6,8 @@ from tagging_platform.core.errors import InputError
 from tagging_platform.core.settings.ingest import DateOrder
 from tagging_platform.ingest.bronze import import_files
 from tagging_platform.ingest.bronze.campaign_names import safe_file_name
-from tagging_platform.ingest.bronze.catalogue import find_import
 from tagging_platform.ingest.bronze.import_options import ImportOptions
+from tagging_platform.ingest.bronze.import_records import find_import
 from tagging_platform.ingest.imports.importer import ImportReport, import_file
 from tagging_platform.storage.home import Home
 from tagging_platform.storage.scratch import import_scratch

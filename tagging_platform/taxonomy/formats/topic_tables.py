@@ -17,7 +17,7 @@ from tagging_platform.taxonomy.formats.entries import (
     TopicRecord,
     split_path,
 )
-from tagging_platform.taxonomy.formats.fields import (
+from tagging_platform.taxonomy.formats.topic_fields import (
     FIELDS,
     choose_language,
     is_retired,

@@ -12,8 +12,8 @@ from tagging_platform.core.errors import InputError, PlatformError
 from tagging_platform.core.machine_faults import raising_machine_faults
 from tagging_platform.core.settings.writeback import WritebackSettings
 from tagging_platform.core.text.words import plural
-from tagging_platform.ingest.platforms.accounts import PLATFORMS, with_saved
-from tagging_platform.ingest.platforms.connection import open_client
+from tagging_platform.ingest.platforms.api_connection import open_client
+from tagging_platform.ingest.platforms.platform_accounts import PLATFORMS, with_saved
 from tagging_platform.ingest.sources.pull import Pull, SourceReader, StoppedError
 from tagging_platform.ingest.sources.readers.hubspot import HubSpotReader
 from tagging_platform.ingest.sources.readers.klaviyo import KlaviyoReader

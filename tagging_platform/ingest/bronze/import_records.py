@@ -10,7 +10,12 @@ from tagging_platform.core import clock
 from tagging_platform.core.errors import InputError
 from tagging_platform.ingest.bronze import import_files
 from tagging_platform.ingest.bronze.campaign_names import ImportedCampaign, best_name
-from tagging_platform.ingest.bronze.drafts import KEY_SUFFIX, NAME_SUFFIX, STORED_KEY, place_lists
+from tagging_platform.ingest.bronze.list_placement import (
+    KEY_SUFFIX,
+    NAME_SUFFIX,
+    STORED_KEY,
+    place_lists,
+)
 from tagging_platform.storage.lake import Lake
 from tagging_platform.storage.lake.layout import EVENTS, INTEREST_MATRIX, partition_key
 from tagging_platform.storage.state.database import State, upsert

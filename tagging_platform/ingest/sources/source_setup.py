@@ -14,13 +14,13 @@ from tagging_platform.core import clock
 from tagging_platform.core.errors import FieldError, InputError
 from tagging_platform.core.settings.privacy import PrivacySettings
 from tagging_platform.core.settings.writeback import WritebackSettings
-from tagging_platform.ingest.platforms.accounts import PLATFORMS
-from tagging_platform.ingest.platforms.connection import ApiError
-from tagging_platform.ingest.sources.pulling import import_posts, open_reader
+from tagging_platform.ingest.platforms.api_connection import ApiError
+from tagging_platform.ingest.platforms.platform_accounts import PLATFORMS
+from tagging_platform.ingest.sources.pull_runner import import_posts, open_reader
 from tagging_platform.ingest.sources.source import KINDS, SQL, WEBHOOK, Options, Source
 from tagging_platform.ingest.sources.source_store import find_source, list_sources, update_source
 from tagging_platform.ingest.sources.spool import Spool
-from tagging_platform.ingest.sources.webhooks import renew_address
+from tagging_platform.ingest.sources.webhook_receiver import renew_address
 from tagging_platform.storage.home import Home
 from tagging_platform.storage.saved_secrets import delete_secrets, read_secrets, save_secrets
 from tagging_platform.storage.state.database import State
