@@ -1,6 +1,6 @@
 """Each page's text as a vector, for the likeness of one page to another."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cache, partial
 
@@ -73,5 +73,5 @@ class _EmbedderOnDemand(Embedder):
         self.name = f"{settings.embedder}/{settings.embedder_file}"
         self._load = cache(partial(Embedder, settings))
 
-    def embed_passages(self, text: str, most: int) -> Vectors:
-        return self._load().embed_passages(text, most)
+    def embed_passages(self, text: str, most: int, known: Collection[Vectors] = ()) -> Vectors:
+        return self._load().embed_passages(text, most, known)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from enum import StrEnum
+from functools import cache
 
 import sqlalchemy as sa
 
@@ -104,6 +105,7 @@ def wanted_in(stage: Stage, campaigns: Sequence[str] | None = None) -> sa.Column
     return condition & link_stages.c.link_id.in_(links_of(campaigns))
 
 
+@cache
 def _is_in_use() -> sa.ColumnElement[bool]:
     """A condition that looks each link up by index, so that a claim does not list every link."""
     uses, sources = campaign_links.alias(), links.alias()

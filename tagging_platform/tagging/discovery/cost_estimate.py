@@ -69,7 +69,7 @@ def _prompts(home: Home, link_ids: Sequence[int]) -> list[Prompt]:
     if not all(snapshot_ids):
         raise InputError("A link has no page yet. `tagging run --stage clean_text` extracts it.")
     excerpts = {
-        stored.link_id: excerpt_page(vectors.embedder, stored.page, stored.host)
+        stored.link_id: excerpt_page(vectors.embedder, stored.page, stored.host, home.cache)
         for stored in load_stored_pages(home, snapshot_ids)
     }
     prompter = ProfilePrompts(home.settings)

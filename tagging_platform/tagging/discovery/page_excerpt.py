@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from tagging_platform.storage.page import Page
 from tagging_platform.tagging.discovery.name_variants import stems
 from tagging_platform.tagging.models.embedder import Embedder, Vectors, unit
+from tagging_platform.tagging.taggers.embedded.features import extract_features
 
 _TOP_HEADINGS = 5
 _PASSAGES = 4
@@ -31,11 +33,15 @@ class PageExcerpt:
     """The multilingual model's, where that read the page. The other two then stand in for it."""
 
 
-def excerpt_page(embedder: Embedder, page: Page, host: str = "") -> PageExcerpt:
+def excerpt_page(
+    embedder: Embedder, page: Page, host: str = "", cache: Path | None = None
+) -> PageExcerpt:
+    """The `cache` is the tagger's, which has embedded all but the last passage."""
+    known = extract_features(embedder, page, cache).passages
     own_title, site_name = split_title(page)
     page = page.model_copy(update={"title": own_title})
     opening = f"{page.description}\n{page.text}".strip() or page.title
-    passages = embedder.embed_passages(opening, _PASSAGES)
+    passages = embedder.embed_passages(opening, _PASSAGES, known)
     body = unit(_PASSAGE_DECAY ** np.arange(len(passages)) @ passages)
     title = embedder.embed([page.title])[0] if page.title.strip() else body
     rest = " ".join([page.description, *page.headings[:_TOP_HEADINGS]]).strip()

@@ -59,7 +59,7 @@ class Provider:
     def excerpt(self, page: Page, host: str) -> PageExcerpt:
         if foreign := self.foreign_pages(page):
             return foreign.excerpt(page, host)
-        return excerpt_page(self.vectors.embedder, page, host)
+        return excerpt_page(self.vectors.embedder, page, host, self._home.cache)
 
     @cached_property
     def profiler(self) -> Profiler:

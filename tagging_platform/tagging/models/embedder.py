@@ -1,11 +1,12 @@
 """Turns text into vectors on this machine, with a sentence-embedding model in ONNX."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -72,25 +73,7 @@ class Embedder:
                 f"The embedding model {settings.embedder} is not on this machine. Run `tagging "
                 "setup` to download it, or set model.embedder to a folder that holds it."
             )
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime  # noqa: PLC0415 - slow to import
-        from tokenizers import Tokenizer  # noqa: PLC0415
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = settings.embedder_threads
-        try:
-            tokenizer = Tokenizer.from_file(str(files.tokenizer))
-            self._session = onnxruntime.InferenceSession(
-                files.weights, options, providers=["CPUExecutionProvider"]
-            )
-        except Exception as error:  # noqa: BLE001 - both libraries raise bare exceptions
-            raise PlatformError(
-                f"The embedding model in {files.tokenizer.parent} cannot be loaded ({error}). "
-                "Delete it and run `tagging setup`."
-            ) from None
-        # The published tokenizer silently pads and truncates every text to 128 tokens.
-        tokenizer.padding = tokenizer.truncation = None
-        self._tokenizer = tokenizer.compile()
+        self._tokenizer, self._session = _load(files, settings.embedder_threads)
         marks = self._tokenizer.encode("").ids
         self._opening, self._closing = marks[:-1], marks[-1:]
         self._inputs = [entry.name for entry in self._session.get_inputs()]
@@ -99,14 +82,18 @@ class Embedder:
         """One vector for each text, from its first passage."""
         return np.vstack([self.embed_passages(text, 1) for text in texts])
 
-    def embed_passages(self, text: str, most: int) -> Vectors:
-        """A vector for each of the text's first passages; there is always at least one."""
+    def embed_passages(self, text: str, most: int, known: Collection[Vectors] = ()) -> Vectors:
+        """A vector for each of the text's first passages, of which the earliest may be `known`.
+
+        There is always at least one.
+        """
         limit = most * PASSAGE_TOKENS
         opening = text[: limit * _MOST_CHARACTERS_PER_TOKEN]
         ids = self._tokenizer.encode(opening, add_special_tokens=False).ids[:limit]
         # A last few words say too little to stand as a passage of their own.
         starts = range(0, max(len(ids) - PASSAGE_TOKENS // 4, 1), PASSAGE_TOKENS)
-        return np.vstack([self._run(ids[start : start + PASSAGE_TOKENS]) for start in starts])
+        new = (self._run(ids[start : start + PASSAGE_TOKENS]) for start in starts[len(known) :])
+        return np.vstack([*known, *new])
 
     def _run(self, token_ids: list[int]) -> Vectors:
         # One text a run: a quantised model scales by the whole batch, so texts would interact.
@@ -118,6 +105,30 @@ class Embedder:
         }
         states = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
         return unit(np.atleast_2d(states).mean(axis=0))
+
+
+@lru_cache(maxsize=2)
+def _load(files: ModelFiles, threads: int) -> tuple[Any, Any]:
+    """The tokenizer and the model, which the stages of a run share."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime  # noqa: PLC0415 - slow to import
+    from tokenizers import Tokenizer  # noqa: PLC0415
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    try:
+        tokenizer = Tokenizer.from_file(str(files.tokenizer))
+        session = onnxruntime.InferenceSession(
+            files.weights, options, providers=["CPUExecutionProvider"]
+        )
+    except Exception as error:  # noqa: BLE001 - both libraries raise bare exceptions
+        raise PlatformError(
+            f"The embedding model in {files.tokenizer.parent} cannot be loaded ({error}). "
+            "Delete it and run `tagging setup`."
+        ) from None
+    # The published tokenizer silently pads and truncates every text to 128 tokens.
+    tokenizer.padding = tokenizer.truncation = None
+    return tokenizer.compile(), session
 
 
 def cached_vectors(cache: Path | None, inputs: object, compute: Callable[[], Vectors]) -> Vectors:
