@@ -20,6 +20,13 @@ def test_a_folder_serves_as_the_model_and_long_texts_are_read_past_one_passage()
     assert nearest.tolist() == [0, 1]
 
 
+@pytest.mark.slow
+def test_known_passages_are_kept_and_only_the_rest_are_embedded():
+    embedder, text = Embedder(ModelSettings()), "star " * 126 + "soup " * 126
+    first, second = embedder.embed_passages(text, 2)
+    assert embedder.embed_passages(text, 2, known=[-first]).tolist() == [[*-first], [*second]]
+
+
 def test_a_folder_without_the_files_names_them(tmp_path):
     with pytest.raises(PlatformError, match=r"must hold tokenizer\.json"):
         ensure_model(ModelSettings(embedder=str(tmp_path)), print)
