@@ -144,13 +144,12 @@ def campaigns(trial: Trial, options: argparse.Namespace) -> Iterator[str]:
 
 def large(trial: Trial, options: argparse.Namespace) -> Iterator[str]:
     """Only the marts' stage is run, since these pages are reviewed and exist nowhere."""
-    trial.python("-c", SIMULATE, trial.folder / "home", options.scale)
+    if not (home := trial.folder / "home").exists():
+        trial.python("-c", SIMULATE, home, options.scale)
     build = ("run", "--stage", "marts")
-    yield f"The first build of {options.scale * 20:g}M events: {trial.tagging(*build):.1f} CPU s"
+    yield f"Bringing {options.scale * 20:g}M events up to date: {trial.tagging(*build):.1f} CPU s"
     trial.review("https://example.edu/pages/3", "t5")
     yield f"One review: {trial.tagging(*build):.1f} CPU s"
-    trial.tagging("segments", "create", "Readers", "engaged(t5)")
-    yield f"One new segment: {trial.tagging(*build):.1f} CPU s"
     log = trial.folder / "latest.parquet"
     next_campaign(options.scale).sink_parquet(log)
     yield f"One new campaign, with its import: {trial.tagging(*build, log):.1f} CPU s"
@@ -258,12 +257,17 @@ def main() -> None:
     parser.add_argument("--campaigns", type=int, nargs="+", default=[300, 3000])
     parser.add_argument("--repeats", type=int, default=3, help="of each small change")
     parser.add_argument("--scale", type=float, default=1, help="of `large`; 1 is 20M events")
+    parser.add_argument("--keep", type=Path, help="a folder in which the homes are left")
     options = parser.parse_args()
     for name in options.only:
-        for checkout in filter(None, (Path(__file__).parents[1], options.beside)):
+        for side, checkout in {"here": Path(__file__).parents[1], "beside": options.beside}.items():
+            if not checkout:
+                continue
             print(f"{name}, in {checkout}", flush=True)
-            with tempfile.TemporaryDirectory() as folder, web.Site() as site:
-                for line in parts[name](Trial(checkout.absolute(), Path(folder), site), options):
+            with tempfile.TemporaryDirectory() as scratch, web.Site() as site:
+                folder = Path(options.keep or scratch, name, side).absolute()
+                folder.mkdir(parents=True, exist_ok=True)
+                for line in parts[name](Trial(checkout.absolute(), folder, site), options):
                     print(f"  {line}", flush=True)
 
 
