@@ -93,7 +93,7 @@ def campaign_predictions(replay: Replay) -> pl.DataFrame:
     rows = []
     for campaign in replay.campaigns()[-PREDICTED_CAMPAIGNS:]:
         send = replay.send(campaign)
-        chances, clicks = replay.model(send.day).chances(send.signals, send.links), send.clicks
+        chances, clicks = replay.model(send.as_of).chances(send.signals, send.links), send.clicks
         clickers = replay.history.reads.filter(campaign=campaign, is_site=False)["person"].unique()
         rows.append(
             (
@@ -127,8 +127,8 @@ def _verdict(whole: _Estimate, by_link: _Estimate) -> Verdict:
 
 def _scores(replay: Replay, send: Send) -> dict[str, Floats]:
     return {
-        "model": replay.model(send.day).chances(send.signals),
-        "activity": replay.model(send.day, with_taste=False).chances(send.signals),
+        "model": replay.model(send.as_of).chances(send.signals),
+        "activity": replay.model(send.as_of, with_taste=False).chances(send.signals),
         "topic_counts": send.topic_counts,
         # Everyone tied gives what a random order gives on average.
         "random": np.zeros(len(send.people)),
@@ -167,7 +167,7 @@ def _campaign_gains(send: Send, scores: dict[str, Floats]) -> Floats:
 def _link_gains(replay: Replay, send: Send) -> Floats:
     """As if each link had gone to a top fifth of its own."""
     model, activity = (
-        replay.model(send.day, with_taste=each).link_log_odds(send.signals)
+        replay.model(send.as_of, with_taste=each).link_log_odds(send.signals)
         for each in (True, False)
     )
     clicks = np.isfinite(send.click_days).astype(int)

@@ -16,7 +16,7 @@ from tagging_platform.marts.predictions.catalogue import Floats
 from tagging_platform.marts.predictions.signals import TASTE_SIGNALS, Signals
 
 # Raise it with any change that gives other predictions from the same history.
-VERSION = "2"
+VERSION = "3"
 
 
 class _Default(NamedTuple):
@@ -138,7 +138,10 @@ def _regression(defaults: Mapping[str, _Default], parts: Sequence[_Rows]) -> dic
 
     rows = [*parts, _imagined(defaults)]
     inputs, clicked, weights = (np.concatenate(each) for each in zip(*rows, strict=True))
-    fitted = LogisticRegression(C=np.inf, fit_intercept=False, solver="newton-cholesky", tol=1e-6)
+    fitted = LogisticRegression(
+        C=np.inf, fit_intercept=False, solver="newton-cholesky", tol=1e-6, warm_start=True
+    )
+    fitted.coef_ = np.array([[default.weight for default in defaults.values()]], float)
     fitted.fit(inputs, clicked, sample_weight=weights)
     return dict(zip(defaults, fitted.coef_[0].tolist(), strict=True))
 

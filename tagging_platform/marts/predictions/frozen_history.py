@@ -10,7 +10,7 @@ from typing import Literal, Self
 import numpy as np
 import polars as pl
 
-from tagging_platform.marts.predictions.catalogue import Catalogue, Integers
+from tagging_platform.marts.predictions.catalogue import Catalogue, Floats, Integers
 from tagging_platform.marts.predictions.history import History
 from tagging_platform.marts.predictions.page_vectors import page_vectors
 from tagging_platform.storage.home import Home
@@ -38,6 +38,8 @@ SECONDS_PER_DAY = 86_400
 # As in int_all_engagements: a view this close to a click is that click's landing.
 _LANDING_SECONDS = (-60, 300)
 _PART_ROWS = 1_000_000
+# Numbers join three times as fast as text. Among a million ids, two share a hash once in 40M homes.
+_SOURCE = pl.col("source_id").hash()
 _FRONT_PAGE = r"^https?://[^/]+/?$"
 
 
@@ -62,11 +64,13 @@ class FrozenHistory:
     @classmethod
     def read(cls, home: Home, folder: Path) -> Self:
         sources = _Sources(folder)
-        people, numbers = _people(sources)
+        ids = _ids(sources)
+        events = _Events.read(sources, ids)
+        people = _people(sources, ids, events.first_days)
         campaigns = sources("campaigns").rename({"campaign_number": "campaign"}).collect()
         pages = _pages(sources)
-        reads = _reads(sources, numbers, pages)
-        contents = _contents(sources, pages)
+        reads = _reads(sources, ids, pages)
+        contents = _contents(sources, events.starts, pages)
         clicks = reads.lazy().filter(~pl.col("is_site"))
         clicked = clicks.select("campaign", "page").unique().collect(engine="streaming")
         offers = (
@@ -84,7 +88,7 @@ class FrozenHistory:
             page_vectors(home, snapshots),
             pages["link"].to_numpy(),
         )
-        history = History.of(catalogue, people.height, offers, _deliveries(sources, numbers), reads)
+        history = History.of(catalogue, people.height, offers, events.deliveries, reads)
         return cls(history, people, campaigns, pages, contents, live.to_numpy(), snapshots)
 
 
@@ -112,27 +116,72 @@ def _day(time: str) -> pl.Expr:
     return pl.col(time).dt.epoch("ms") / (1000 * SECONDS_PER_DAY)
 
 
-def _people(sources: _Sources) -> tuple[pl.DataFrame, pl.LazyFrame]:
-    """Everyone, and each source id's `person`. An id is a keyed hash, so their order is random."""
-    ids = (
+def _ids(sources: _Sources) -> pl.DataFrame:
+    """Each source id with its `person`, in order. An id is a keyed hash, so the order is random."""
+    recipient = pl.col("recipient_id")
+    return (
         sources("identities")
-        .select(
-            *("source_id", "recipient_id"),
-            person=pl.col("recipient_id").rank("dense").cast(pl.Int32) - 1,
-            has_address=pl.col("email").is_not_null(),
-        )
+        .select(_SOURCE, recipient, has_address=pl.col("email").is_not_null())
+        .sort(recipient)
+        .with_columns(person=recipient.rle_id().cast(pl.Int32))
         .collect()
     )
-    numbers = ids.select("source_id", "person").lazy()
-    people = ids.sort("person", "has_address").unique("person", keep="last", maintain_order=True)
-    firsts = np.full(people.height, np.inf)
-    for part in sources.in_parts("events"):
-        seen = part.filter(pl.col("status") != "rejected").join(numbers, "source_id")
-        person, day = seen.select("person", _day("occurred_at").fill_null(np.inf)).collect()
-        np.minimum.at(firsts, person.to_numpy(), day.to_numpy())
+
+
+@dataclass(frozen=True)
+class _Events:
+    """All that is needed of the events, from one pass over them."""
+
+    first_days: Floats
+    """When each person was first seen, or infinity."""
+    deliveries: pl.DataFrame
+    starts: pl.DataFrame
+    """Each `campaign` with the time that it `began_at`."""
+
+    @classmethod
+    def read(cls, sources: _Sources, ids: pl.DataFrame) -> Self:
+        firsts, deliveries, starts = np.full(ids["person"].n_unique(), np.inf), [], []
+        for part in sources.in_parts("events"):
+            events = (
+                part.filter(pl.col("status") != "rejected")
+                .select(
+                    *(_SOURCE, "campaign", "occurred_at"),
+                    is_counted=pl.col("status") == "counted",
+                    is_delivery=pl.col("event") == "delivered",
+                )
+                .collect()
+            )
+            counted = events.lazy().filter("is_counted").group_by("campaign")
+            starts.append(counted.agg(began_at=pl.min("occurred_at")).collect())
+            seen = (
+                events.lazy()
+                .join(ids.lazy(), "source_id")
+                .select("person", "campaign", "is_delivery", day=_day("occurred_at"))
+                .collect()
+            )
+            days = seen["day"].fill_null(np.inf).to_numpy()
+            np.minimum.at(firsts, seen["person"].to_numpy(), days)
+            delivered = seen.filter("is_delivery").drop("is_delivery")
+            deliveries.append(_earliest(delivered, "person", "campaign"))
+        return cls(firsts, pl.concat(deliveries), pl.concat(starts))
+
+
+def _earliest(rows: pl.DataFrame, *keys: str) -> pl.DataFrame:
+    """The first row for each key. Few keys repeat, so only those that may are sorted."""
+    hashes = rows.select(keys).hash_rows()
+    in_order = np.sort(hashes.to_numpy())
+    may_repeat = hashes.is_in(pl.Series(in_order[1:][np.diff(in_order) == 0]).implode())
+    firsts = rows.filter(may_repeat).sort("day", pl.exclude("day"), nulls_last=True)
+    return pl.concat([rows.filter(~may_repeat), firsts.unique(keys, keep="first")])
+
+
+def _people(sources: _Sources, ids: pl.DataFrame, first_days: Floats) -> pl.DataFrame:
+    person = pl.col("person")
     is_subscribed = pl.col("status") == "subscribed"
     return (
-        people.with_columns(known_from=firsts)
+        ids.with_columns(has_address=person.is_in(person.filter("has_address").implode()))
+        .filter(person.ne_missing(person.shift()))
+        .with_columns(known_from=first_days)
         .join(sources("consent").collect(), "recipient_id", how="left", maintain_order="left")
         .select(
             "recipient_id",
@@ -142,7 +191,7 @@ def _people(sources: _Sources) -> tuple[pl.DataFrame, pl.LazyFrame]:
             known_from=pl.when(is_subscribed).then(0).otherwise("known_from"),
             barred_from=_day("opted_out_at"),
         )
-    ), numbers
+    )
 
 
 def _pages(sources: _Sources) -> pl.DataFrame:
@@ -179,22 +228,12 @@ def _as_pages(rows: pl.LazyFrame, pages: pl.DataFrame) -> pl.LazyFrame:
     return rows.join(numbers, ["link_id", "tag_set_id"], nulls_equal=True)
 
 
-def _deliveries(sources: _Sources, numbers: pl.LazyFrame) -> pl.DataFrame:
-    return pl.concat(
-        part.filter(pl.col("event") == "delivered", pl.col("status") != "rejected")
-        .join(numbers, "source_id")
-        .group_by("person", "campaign")
-        .agg(day=_day("occurred_at").min())
-        .collect()
-        for part in sources.in_parts("events")
-    )
-
-
-def _reads(sources: _Sources, numbers: pl.LazyFrame, pages: pl.DataFrame) -> pl.DataFrame:
+def _reads(sources: _Sources, ids: pl.DataFrame, pages: pl.DataFrame) -> pl.DataFrame:
     """A person reads a link once in a campaign, or in a month on the site, however often."""
     parts = [
         _as_pages(part.filter(tag_number=1), pages)
-        .join(numbers, "source_id")
+        .with_columns(_SOURCE)
+        .join(ids.lazy(), "source_id")
         .select(
             *("person", "campaign", "page", "link"),
             day=_day("first_engaged_at"),
@@ -205,10 +244,9 @@ def _reads(sources: _Sources, numbers: pl.LazyFrame, pages: pl.DataFrame) -> pl.
     ]
     clicks = pl.concat(part.lazy().filter(~pl.col("is_site")) for part in parts)
     return pl.concat(
-        _without_landings(part, clicks)
-        .sort("day", "page")
-        .unique(["person", "campaign", "link", "is_site"], keep="first")
-        .drop("link")
+        _earliest(_without_landings(part, clicks), "person", "campaign", "link", "is_site").drop(
+            "link"
+        )
         for part in parts
     )
 
@@ -226,20 +264,13 @@ def _without_landings(reads: pl.DataFrame, clicks: pl.LazyFrame) -> pl.DataFrame
     return reads.filter(~pl.row_index().is_in(landings.collect()["index"].implode()))
 
 
-def _contents(sources: _Sources, pages: pl.DataFrame) -> pl.DataFrame:
+def _contents(sources: _Sources, starts: pl.DataFrame, pages: pl.DataFrame) -> pl.DataFrame:
     """Each email's links, as the pages that they showed when it began. A draft's are today's."""
-    starts = pl.concat(
-        part.filter(status="counted")
-        .group_by("campaign_key")
-        .agg(began_at=pl.col("occurred_at").min())
-        .collect()
-        for part in sources.in_parts("events")
-    ).lazy()
     began = pl.col("began_at")
     shown = (
         sources.in_campaigns(sources("campaign_links"))
         .join(sources("campaigns").filter(pl.col("kind") != "site"), "campaign_key", how="semi")
-        .join(starts, "campaign_key", how="left")
+        .join(starts.lazy(), "campaign", how="left")
         .with_columns(began.fill_null(pl.datetime(8000, 1, 1, time_zone="UTC")))
         .join(sources("link_pages").filter("earns_interest"), "link_id")
         .filter(

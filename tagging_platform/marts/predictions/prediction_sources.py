@@ -166,4 +166,4 @@ class _Writer:
         return rows.join(keys, "campaign").drop("campaign")
 
     def _write(self, source: str, rows: pl.DataFrame, part: int = 0) -> None:
-        rows.write_parquet(self.folder / source / f"{part}.parquet")
+        rows.write_parquet(self.folder / source / f"{part}.parquet", compression="lz4")

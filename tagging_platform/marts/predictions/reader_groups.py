@@ -120,7 +120,7 @@ class ReaderGroups:
         ever = softmax(_sums(person, fits, history.people) + np.log(self.shares), axis=1)
         own = (-self.sampled_share * ever).astype(np.float32).take(person, axis=0)
         own *= self.own_part.astype(np.float32).take(page, axis=0)
-        fits += np.log1p(np.maximum(own, -0.9, out=own), out=own)
+        fits += np.log(1 + own.clip(min=-0.9))
 
         rows = person * _MONTHS + self._months_ago(reads["day"])
         fits = _sums(rows, fits, history.people * _MONTHS).reshape(shape) - pace[:, None] * usual

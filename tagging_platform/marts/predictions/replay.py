@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 import polars as pl
@@ -30,6 +30,8 @@ class Send:
 
     campaign: int
     day: float
+    as_of: float
+    """The moment from which it is predicted: the start of the first campaign on its date."""
     recipients: int
     links: int
     people: Integers
@@ -58,6 +60,13 @@ class Replay:
         is_later = pl.col("day") > pl.col("day").min()
         replayable = history.campaigns.filter(is_later, history.recipient_counts() >= FEWEST_PEOPLE)
         self._days: dict[int, float] = dict(replayable.select("campaign", "day").iter_rows())
+        # One date's campaigns share their norms and their model, which are most of the work.
+        self._starts: dict[int, float] = dict(
+            history.campaigns.filter(is_later)
+            .select("campaign", pl.col("day").min().over(pl.col("day").floor()))
+            .iter_rows()
+        )
+        self._norms = lru_cache(maxsize=2)(partial(Norms.of, history))
 
     def campaigns(self, before: float = math.inf) -> list[int]:
         """The campaigns that can be replayed, oldest first."""
@@ -65,7 +74,9 @@ class Replay:
 
     def send(self, campaign: int) -> Send:
         if campaign not in self._sends:
-            self._sends[campaign] = _replay(self.history, campaign, self._days[campaign])
+            day, as_of = self._days[campaign], self._starts[campaign]
+            # Its own people may have been picked for their taste, so the norms are everyone's.
+            self._sends[campaign] = _replay(self.history, self._norms(as_of), campaign, day, as_of)
         return self._sends[campaign]
 
     def model(self, day: float = math.inf, *, with_taste: bool = True) -> ClickModel:
@@ -87,15 +98,13 @@ class Replay:
         return earlier
 
 
-def _replay(history: History, campaign: int, day: float) -> Send:
+def _replay(history: History, norms: Norms, campaign: int, day: float, as_of: float) -> Send:
     catalogue, recipients = history.catalogue, history.recipients(campaign)
     offered = history.offers.filter(campaign=campaign)["page"].to_numpy()
     pages = scored_links(offered)
     people = recipients[: min(MOST_PAIRS // len(pages), MOST_PEOPLE)]
     theirs = history.among(people)
-    earlier = theirs.before(day)
-    # Its own people may have been picked for their taste, so the norms come from everyone's.
-    norms = Norms.of(history, day)
+    earlier = theirs.before(as_of)
 
     clicks = theirs.reads.filter(campaign=campaign, is_site=False)
     links = catalogue.links[clicks["page"].to_numpy()]
@@ -109,6 +118,7 @@ def _replay(history: History, campaign: int, day: float) -> Send:
     return Send(
         campaign,
         day,
+        as_of,
         len(recipients),
         len(offered),
         people,

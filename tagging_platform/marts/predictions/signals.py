@@ -40,7 +40,8 @@ def signals(profiles: Profiles, pages: Integers) -> Signals:
     }
     for name, among in zip(TOPIC_SIGNALS, groups, strict=True):
         mix = catalogue.mix(pages, among)[:, among]
-        found[name] = np.log1p((profiles.lifts[:, among] - 1) @ mix.T)
+        # numpy's log is several times as fast as its log1p.
+        found[name] = np.log(1 + (profiles.lifts[:, among] - 1) @ mix.T)
     return {name: values.astype(np.float32, copy=False) for name, values in found.items()}
 
 

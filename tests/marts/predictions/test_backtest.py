@@ -22,7 +22,7 @@ def predicted(history, campaign):
     """All that any ranker makes of a campaign."""
     again = Replay(history)
     send = again.send(campaign)
-    models = [again.model(send.day, with_taste=each) for each in (True, False)]
+    models = [again.model(send.as_of, with_taste=each) for each in (True, False)]
     return np.array([send.people, send.topic_counts, *(m.chances(send.signals) for m in models)])
 
 
@@ -57,6 +57,24 @@ def test_nothing_from_the_future_leaks_in(monkeypatch, has_deliveries):
     assert not np.array_equal(with_another_past, as_it_was)
 
 
+def test_campaigns_of_one_date_are_predicted_from_before_the_first_of_them():
+    audience = Audience(sends=9)
+    offers, *events = audience.frames
+    # The seventh send moves to the afternoon of the sixth.
+    moved = pl.col("day") - (pl.col("campaign") == 6) * 13.5
+    deliveries, reads = (each.with_columns(moved) for each in events)
+    history = History.of(audience.catalogue, 500, offers, deliveries, reads)
+    unread = History.of(
+        audience.catalogue, 500, offers, deliveries, reads.filter(pl.col("campaign") != 5)
+    )
+
+    send = Replay(history).send(6)
+
+    assert (send.as_of, send.day) == (70, 70.5)
+    assert history.reads.filter(pl.col("day").is_between(70, 70.5), campaign=5).height
+    assert np.array_equal(predicted(history, 6), predicted(unread, 6))
+
+
 def test_a_replay_of_an_earlier_day_is_the_same_for_reusing_sends(replayed):
     backtest(replayed)
 
@@ -73,7 +91,7 @@ def test_real_tastes_are_found_and_the_figures_are_those_of_a_plain_count(replay
     sends = [replayed.send(campaign) for campaign in range(8, 14)]
     in_top, aucs, pairs = 0, [], []
     for send in sends:
-        chances, has_clicked = replayed.model(send.day).chances(send.signals), send.clicks > 0
+        chances, has_clicked = replayed.model(send.as_of).chances(send.signals), send.clicks > 0
         in_top += send.clicks[np.argsort(-chances)[:100]].sum()
         aucs.append(roc_auc_score(has_clicked, chances))
         pairs.append(has_clicked.sum() * (~has_clicked).sum())
