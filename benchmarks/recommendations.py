@@ -40,6 +40,7 @@ def findings(rng: np.random.Generator, people: int, planted: float) -> list[str]
     writer = FactWriter(
         Payload(InsightSubject(kind="topic", name="Subject"), None, None), min_cell_size=5
     )
+    writer.add_target("Gift")
     add_rates(writer, writer.subject, PeerGroup(topics, "other topics"), str(subject))
     for key in sorted(pages, key=lambda key: -pages[key].engagements)[:8]:
         page = writer.add_entity("page", key, Relation.TOP_PAGE)

@@ -26,7 +26,7 @@ models:
     overviews:
       +enabled: "{{ target.type == 'duckdb' }}"
       +materialized: table_function
-      +parameters: "first_day := null, last_day := null"
+      +parameters: "first_day := null, last_day := null, goal := null"
     marts:
       +materialized: table
       +contract: {enforced: true}

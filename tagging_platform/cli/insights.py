@@ -23,14 +23,16 @@ _WIDTH = 100
 @click.option("--scheme", help="Whose topic it is. Default: the taxonomy's, else a discovered one.")
 @click.option("--first-day", type=_DAY, help="Default: the first day of the data.")
 @click.option("--last-day", type=_DAY, help="Default: the last day of the data.")
+@click.option("--goal", help="Whose conversion rates to compare. Default: the most reached.")
 @click.option("--facts", is_flag=True, help="Print the facts to write from, and ask no model.")
 @format_option
-def recommend(
+def recommend(  # noqa: PLR0913 - one for each option
     subject: str,
     *,
     scheme: str | None,
     first_day: datetime | None,
     last_day: datetime | None,
+    goal: str | None,
     facts: bool,
     output_format: str,
 ) -> None:
@@ -45,6 +47,7 @@ def recommend(
         scheme=scheme,
         first_day=first_day.date() if first_day else None,
         last_day=last_day.date() if last_day else None,
+        goal=goal,
     )
     if facts:
         _print_facts(payload_builder.build_payload(open_home(), question), output_format)

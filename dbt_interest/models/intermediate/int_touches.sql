@@ -30,6 +30,7 @@ begun as (
         engagements.tag_set_id,
         engagements.day,
         engagements.campaign_number,
+        engagements.is_withheld,
         engagements.session_id as engaged_session_id,
         engagements.first_engaged_at,
         engagements.engaged_at
@@ -120,6 +121,9 @@ select
     link_id,
     tag_set_id,
     day,
+    campaign_number,
+    engaged_session_id is not null as is_on_site,
+    is_withheld,
     touched_at,
     is_first / sum(is_first) over conversion as first_touch,
     is_last / sum(is_last) over conversion as last_touch,

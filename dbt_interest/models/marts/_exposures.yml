@@ -22,6 +22,7 @@ exposures:
       - ref('page_journeys')
       - ref('content_gaps')
       - ref('campaigns')
+      - ref('campaign_goals')
       - ref('campaign_topics')
       - ref('campaign_clicks')
       - ref('campaign_rows')

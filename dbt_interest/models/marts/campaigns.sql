@@ -14,10 +14,6 @@ identities as (
     select * from {{ ref('stg_lake__identities') }}
 ),
 
-engagements as (
-    select * from {{ ref('int_all_engagements') }}
-),
-
 touches as (
     select * from {{ ref('int_touches') }}
 ),
@@ -84,16 +80,12 @@ unsubscribers as (
 
 attribution as (
     select
-        engagements.campaign_number,
-        count(distinct touches.recipient_number) as converters,
-        sum(touches.linear_touch) as conversions,
-        sum(touches.linear_touch * touches.value) as conversion_value
+        campaign_number,
+        count(distinct recipient_number) as converters,
+        sum(linear_touch) as conversions,
+        sum(linear_touch * value) as conversion_value
     from touches
-    inner join engagements
-        on
-            touches.recipient_number = engagements.recipient_number
-            and touches.engagement_number = engagements.engagement_number
-    group by engagements.campaign_number
+    group by campaign_number
 )
 
 select

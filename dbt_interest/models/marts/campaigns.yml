@@ -56,13 +56,13 @@ models:
         constraints: [{type: not_null}]
       - name: converters
         data_type: bigint
-        description: People who reached a goal within the lookback after engaging with it.
+        description: People who reached any goal within the lookback after engaging with it.
         constraints: [{type: not_null}]
       - name: conversions
         data_type: double
         description: >
           Its share of conversions under linear attribution, which divides each conversion equally
-          among the engagements that led up to it.
+          among the engagements that led up to it. All goals count; campaign_goals has each.
         constraints: [{type: not_null}]
       - name: conversion_value
         data_type: double

@@ -5,10 +5,7 @@ with goals as (
 
 touches as (
     select * from {{ ref('int_touches') }}
-),
-
-engagements as (
-    select * from {{ ref('int_engagements') }}
+    where not is_withheld
 ),
 
 pages as (
@@ -31,16 +28,12 @@ shown as (
         touches.goal_number,
         pages.page_number,
         touches.day as read_on,
-        engagements.session_id is not null as is_on_site,
+        touches.is_on_site,
         case when touches.touched_at = min(touches.touched_at) over conversion then 1e0 else 0 end
             as is_first,
         case when touches.touched_at = max(touches.touched_at) over conversion then 1e0 else 0 end
             as is_last
     from touches
-    inner join engagements
-        on
-            touches.recipient_number = engagements.recipient_number
-            and touches.engagement_number = engagements.engagement_number
     inner join pages
         on
             touches.link_id = pages.link_id

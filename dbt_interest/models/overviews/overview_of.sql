@@ -1,4 +1,4 @@
-{{ config(parameters='days, reach, first_day, last_day') }}
+{{ config(parameters='days, reach, credits, goal_readers, first_day, last_day, goal') }}
 
 -- Both ends are included. With no range it covers all days. The trend compares the range with as
 -- many days just before it, and is null unless both lie within the data: days yet to come would
@@ -38,6 +38,23 @@ people as (
     from query_table(reach), bounds
     where day between since and until
     group by subject
+),
+
+-- A goal can be reached after all reading, so an open end stays open.
+credited as (
+    select subject, sum(linear_touch) as credit, sum(linear_touch_value) as credited_value
+    from query_table(credits) as own
+    where own.goal = goal
+        and day between coalesce(cast(first_day as date), day) and coalesce(cast(last_day as date), day)
+    group by subject
+),
+
+converted as (
+    select subject, sum(converters) as converters
+    from query_table(goal_readers) as own, bounds
+    where own.goal = goal
+        and day between since and until and (previous_day is null or previous_day < since)
+    group by subject
 )
 
 select
@@ -50,10 +67,12 @@ select
     links_clicked / nullif(links_sent, 0) as clicks_per_link_sent,
     pages_alongside / nullif(totals.engagements, 0) as reading_depth,
     coalesce(return_visits, 0) / nullif(visits, 0) as return_rate,
-    cast(coalesce(people.converters, 0) as bigint) as converters,
-    coalesce(people.converters, 0) / nullif(people.reach, 0) as conversion_rate,
-    coalesce(conversions, 0) as conversions,
-    coalesce(conversion_value, 0) as conversion_value
+    cast(coalesce(if(goal is null, people.converters, converted.converters), 0) as bigint) as converters,
+    coalesce(if(goal is null, people.converters, converted.converters), 0) / nullif(people.reach, 0) as conversion_rate,
+    coalesce(if(goal is null, conversions, credit), 0) as conversions,
+    coalesce(if(goal is null, conversion_value, credited_value), 0) as conversion_value
 from totals
+full join credited using (subject)
 left join people using (subject)
+left join converted using (subject)
 cross join everything

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from tagging_platform.activation.agents import sandbox
 from tagging_platform.activation.agents.allow_list import ALLOWED_MARTS
 from tagging_platform.core.errors import InputError
 from tagging_platform.marts.queries.date_range import check_day_order
+from tagging_platform.marts.queries.goals_and_gaps import choose_goal, list_goals
 from tagging_platform.marts.redaction import open_redacted_marts
 from tagging_platform.marts.sql_quoting import literal
 from tagging_platform.storage.home import Home
@@ -49,7 +51,9 @@ def describe_marts(home: Home) -> list[MartDescription]:
         comments = "select (table_name, column_name), comment from duckdb_columns()"
         meanings = dict(marts.execute(comments).fetchall())
         for name, allowed in ALLOWED_MARTS.items():
-            shape = marts.execute(f"describe {_selection(home, name, None, None)}").fetchall()
+            shape = marts.execute(
+                f"describe {_selection(home, name, (None, None), None)}"
+            ).fetchall()
             columns = {
                 column: f"{kind}. {meanings.get((name, column)) or ''}".strip()
                 for column, kind, *_ in shape
@@ -66,9 +70,13 @@ def describe_marts(home: Home) -> list[MartDescription]:
 
 
 def query_aggregates(
-    home: Home, sql: str, first_day: date | None = None, last_day: date | None = None
+    home: Home,
+    sql: str,
+    first_day: date | None = None,
+    last_day: date | None = None,
+    goal: str | None = None,
 ) -> QueryResult:
-    """Runs one SELECT. The days apply to the two overviews; other marts cover all time."""
+    """Runs one SELECT. The days and the goal apply to the overviews; other marts cover all time."""
     if len(sql) > LONGEST_SQL:
         raise InputError(f"A query may have up to {LONGEST_SQL:,} characters.")
     check_day_order(first_day, last_day)
@@ -76,8 +84,9 @@ def query_aggregates(
         copy = Path(folder) / "aggregates.duckdb"
         with open_redacted_marts(home) as marts:
             marts.execute(f"attach {literal(copy)} as aggregates")
+            goal = choose_goal(list_goals(marts), goal)
             for name in ALLOWED_MARTS.keys() & set(re.findall(r"\w+", sql.lower())):
-                selection = _selection(home, name, first_day, last_day)
+                selection = _selection(home, name, (first_day, last_day), goal)
                 marts.execute(f"create table aggregates.{name} as {selection}")
         reply = _ask_sandbox(home, copy, sql)
     if "error" in reply:
@@ -91,12 +100,13 @@ def query_aggregates(
     return QueryResult(**reply, note=note)
 
 
-def _selection(home: Home, name: str, first_day: date | None, last_day: date | None) -> str:
+def _selection(home: Home, name: str, days: Sequence[date | None], goal: str | None) -> str:
     allowed = ALLOWED_MARTS[name]
-    days = ", ".join(literal(str(day)) if day else "null" for day in (first_day, last_day))
-    source = f"{name}({days})" if allowed.follows_range else name
+    ends = ", ".join(literal(str(day)) if day else "null" for day in days)
+    source = f"{name}({ends}, $goal)" if allowed.follows_range else name
     selection = f"select {allowed.columns} from {source} where {allowed.where}"  # noqa: S608 - ours
-    return selection.replace("$fewest", str(home.settings.privacy.min_cell_size))
+    selection = selection.replace("$fewest", str(home.settings.privacy.min_cell_size))
+    return selection.replace("$goal", literal(goal) if goal else "null")
 
 
 def _ask_sandbox(home: Home, copy: Path, sql: str) -> dict[str, Any]:

@@ -25,7 +25,8 @@ _OVERVIEW = ", ".join(
         _unless_small("round(engagements / nullif(trend + 1, 0))", "trend"),
         _unless_small("links_sent", "links_sent"),
         _unless_small("round(links_sent * clicks_per_link_sent)", "clicks_per_link_sent"),
-        # Their `conversions` would add gifts to sign-ups. `topic_goals` has them for each goal.
+        "cast($goal as text) as goal",
+        # A short range's `conversion_value` could be one person's gift.
         _unless_small("converters", "converters", "conversion_rate"),
     ]
 )
@@ -43,7 +44,7 @@ class AllowedMart:
 
 ALLOWED_MARTS = {
     "topic_overview": AllowedMart(
-        "topic read in the range; its converters are those of any goal",
+        "topic read in the range",
         f"scheme, topic_id, name, parent_id, depth, {_OVERVIEW}",
         "reach >= $fewest",
         follows_range=True,
@@ -110,10 +111,14 @@ ALLOWED_MARTS = {
                 "campaign, channel, sent_at, delivered",
                 _unless_small("clickers", "clickers", "click_rate"),
                 _unless_small("unsubscribes", "unsubscribes"),
-                _unless_small("converters", "converters"),
             ]
         ),
         "coalesce(delivered, clickers) >= $fewest",
+    ),
+    "campaign_goals": AllowedMart(
+        "campaign and goal that its readers went on to",
+        "campaign, goal, converters, conversions",
+        "converters >= $fewest",
     ),
     "campaign_topics": AllowedMart(
         "campaign and topic of its links",

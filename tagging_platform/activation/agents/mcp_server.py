@@ -109,16 +109,20 @@ def _add_mart_tools(server: MCPServer, home: Home) -> None:
 
     @server.tool(annotations=_READS)
     def query_marts(
-        sql: str, first_day: date | None = None, last_day: date | None = None
+        sql: str,
+        first_day: date | None = None,
+        last_day: date | None = None,
+        goal: str | None = None,
     ) -> QueryResult:
         """Run one SELECT, in DuckDB's dialect, on the tables of `list_marts`.
 
         The days, both included, apply to the tables `topic_overview` and `page_overview`; all
-        others cover all time. Filter on `scheme`: `taxonomy` or `discovered`. A topic's row
-        includes all beneath it, so do not add up topics.
+        others cover all time. Those two count the converters of `goal`, by default the most
+        reached. Filter on `scheme`: `taxonomy` or `discovered`. A topic's row includes all beneath
+        it, so do not add up topics.
         """
         with _as_tool_errors():
-            return aggregates.query_aggregates(home, sql, first_day, last_day)
+            return aggregates.query_aggregates(home, sql, first_day, last_day, goal)
 
 
 def _add_tagging_tools(server: MCPServer, home: Home) -> None:

@@ -22,7 +22,7 @@ class EmbeddedRecommender:
     """Applies the rules. Their texts name each measure, so only a fact's value is filled in."""
 
     source = RULES
-    version = "3"  # Raise it when a rule changes, so that stored insights are not reused.
+    version = "4"  # Raise it when a rule changes, so that stored insights are not reused.
 
     def recommend(self, payload: Payload) -> Advice:
         return Advice([in_rules_words(draft, payload) for draft in chosen_drafts(payload)])

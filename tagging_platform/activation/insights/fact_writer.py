@@ -5,6 +5,7 @@ from dataclasses import replace
 from tagging_platform.activation.insights.measures import MEASURES, Unit
 from tagging_platform.activation.insights.payload import (
     SUBJECT,
+    TARGET,
     Entity,
     Fact,
     Payload,
@@ -47,6 +48,11 @@ class FactWriter:
     def add_topic(self, scheme: str, topic_id: str, name: str, relation: Relation) -> Entity:
         self._identify(entity := self.add_entity("topic", name, relation), scheme, topic_id)
         return entity
+
+    def add_target(self, goal: str) -> None:
+        """Names the goal of the conversion rates, and so must come before them."""
+        target = Entity(TARGET, "goal", _tidy_name(goal), Relation.TARGET, key=goal)
+        self.payload.things[TARGET] = target
 
     def is_small(self, people: float) -> bool:
         return 0 < people < self.min_cell_size
@@ -118,6 +124,7 @@ class FactWriter:
             peers=peers,
             topic=quoted(self.payload.topic),
             subject=quoted(self.subject),
+            target=quoted(self.payload.things.get(TARGET, self.subject)),
         )
         fact = Fact(entity.ref, measure, round(value, _DIGITS), shown, phrase, standing)
         self.payload.facts[fact.ref] = fact

@@ -26,6 +26,8 @@ class InsightRequest:
     """By default the taxonomy is searched first."""
     first_day: date | None = None
     last_day: date | None = None
+    goal: str | None = None
+    """Whose conversion rates to compare. By default the most reached goal's."""
 
     def __post_init__(self) -> None:
         if bool(self.topic_id) == bool(self.url):

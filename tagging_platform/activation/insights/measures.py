@@ -51,12 +51,12 @@ _IN_RANGE = {
     "reading_depth": ("{value} pages read per email or visit that had {it}", Unit.MEAN, None),
     "return_rate": ("a return rate of {value} for {it}", Unit.SHARE, None),
     "conversion_rate": (
-        "{value} of the readers of {it} reaching any goal",
+        "{value} of the readers of {it} reaching the goal {target}",
         Unit.SHARE,
         _ASSOCIATION,
     ),
     "peer_conversion_rate": (
-        "{value} of the readers of {peers} reaching any goal",
+        "{value} of the readers of {peers} reaching the goal {target}",
         Unit.SHARE,
         None,
     ),

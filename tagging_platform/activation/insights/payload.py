@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from tagging_platform.activation.insights.measures import MEASURES, Period
 
-SUBJECT = "subject"
+SUBJECT, TARGET = "subject", "target"
 
 Standing = Literal["above", "below", "within chance"]
 
@@ -38,6 +38,7 @@ class Relation(StrEnum):
     MAIN_TOPIC = "the main topic of the subject"
     PARTNER = "a topic whose joint readers convert significantly more"
     GOAL = "a goal"
+    TARGET = "the goal that the conversion rates count"
     AUDIENCE = "a saved segment that reads the topic"
     OWN_AUDIENCE = "a segment that is defined by reading these pages"
 

@@ -11,9 +11,11 @@ from tagging_platform.activation.insights.fact_writer import FactWriter
 from tagging_platform.activation.insights.payload import Entity, Payload
 from tagging_platform.activation.insights.significance import FEWEST_TRIALS, Baseline, Rate
 from tagging_platform.marts.queries.date_range import DateRange
-from tagging_platform.marts.queries.metric_records import PageMetrics, TopicMetrics
+from tagging_platform.marts.queries.figures import measure
+from tagging_platform.marts.queries.metric_records import Figures
 from tagging_platform.marts.queries.pages_in_review import pages_in_review
-from tagging_platform.marts.queries.period_metrics import measure_one, read_totals
+from tagging_platform.marts.queries.peers import engagements_per_conversion, with_goal_page
+from tagging_platform.marts.queries.reading import EVERYTHING, Reading, Subjects
 
 
 class RateCounts(NamedTuple):
@@ -47,13 +49,31 @@ class PeerGroup:
         return Baseline(self.name, pooled, median(values) if values else None)
 
 
-def counts_of(rows: Iterable[TopicMetrics | PageMetrics]) -> dict[str, RateCounts]:
-    """The counts of the active rows, by topic id or URL."""
-    return {
-        row.key: RateCounts._make(getattr(row, name) for name in RateCounts._fields)
-        for row in rows
-        if row.is_active
-    }
+class Measured:
+    """Explore's figures for some topics or pages, less those that were neither sent nor read."""
+
+    def __init__(
+        self, reading: Reading, subjects: Subjects, days: DateRange, goal: str | None
+    ) -> None:
+        self.reading, self.scheme, self.days = reading, subjects.scheme, days
+        found = measure(reading, Subjects((EVERYTHING, *subjects.keys), self.scheme), days, goal)
+        self.all_engagements = found.pop(EVERYTHING).engagements
+        self.figures = {key: row for key, row in found.items() if row.engagements or row.links_sent}
+        self._with_goal_page = with_goal_page(reading.marts, self.scheme)
+
+    def counts(self, keys: Iterable[str]) -> dict[str, RateCounts]:
+        return {
+            key: RateCounts(
+                row.reach,
+                row.engagements,
+                row.links_sent,
+                round((row.clicks_per_link_sent or 0) * row.links_sent),
+                row.converters or 0,
+                key in self._with_goal_page,
+            )
+            for key in keys
+            if (row := self.figures.get(key))
+        }
 
 
 def add_rates(
@@ -82,8 +102,8 @@ def add_scales(payload: Payload, marts: DuckDBPyConnection, days: DateRange) -> 
     """Adds what puts every rule's stake on one scale."""
     within = min(days.last_day, days.newest) - max(days.first_day, days.oldest)
     payload.share_of_days = round((within.days + 1) / ((days.newest - days.oldest).days + 1), 3)
-    if (totals := read_totals(marts, days)).conversions:
-        payload.clicks_per_conversion = round(totals.engagements / totals.conversions, 1)
+    if scale := engagements_per_conversion(marts, days):
+        payload.clicks_per_conversion = round(scale, 1)
 
 
 def add_pages_in_review(
@@ -96,26 +116,24 @@ def add_pages_in_review(
         writer.add(topic, "engagements_in_review", waiting.engagements)
 
 
-def add_overview(writer: FactWriter, row: TopicMetrics | PageMetrics) -> None:
+def add_overview(writer: FactWriter, row: Figures) -> None:
     """Adds the subject's metrics that are not compared with anything."""
     measures = ["engagements"]
     if row.reach >= FEWEST_TRIALS:
         measures += ["reading_depth", "return_rate"]
-    for measure in measures:
-        writer.add(writer.subject, measure, getattr(row, measure))
+    for name in measures:
+        writer.add(writer.subject, name, getattr(row, name))
 
 
-def add_attention(
-    writer: FactWriter, marts: DuckDBPyConnection, days: DateRange, row: TopicMetrics | PageMetrics
-) -> None:
+def add_attention(writer: FactWriter, now: Measured, key: str) -> None:
     """Compares the share of attention with the previous range's. Counts would follow each send."""
-    share = Rate(row.engagements, read_totals(marts, days).engagements, _repeats(row))
-    standing = None
-    if previous := days.previous():
-        earlier = measure_one(marts, row, previous)
+    row, standing = now.figures[key], None
+    share = Rate(row.engagements, now.all_engagements, _repeats(row))
+    if previous := now.days.previous():
+        then = measure(now.reading, Subjects((EVERYTHING, key), now.scheme), previous, None)
+        earlier = then[key]
         if not writer.is_small(earlier.reach):
-            total = read_totals(marts, previous).engagements
-            before = Rate(earlier.engagements, total, _repeats(earlier))
+            before = Rate(earlier.engagements, then[EVERYTHING].engagements, _repeats(earlier))
             standing = writer.standing(share, before)
             writer.add_rate(writer.subject, "share_before", before)
             if not writer.is_small(earlier.links_sent):
@@ -125,5 +143,5 @@ def add_attention(
     writer.add_rate(writer.subject, "share_of_attention", share, standing)
 
 
-def _repeats(row: RateCounts | TopicMetrics | PageMetrics) -> float:
+def _repeats(row: RateCounts | Figures) -> float:
     return row.engagements / row.reach if row.reach else 1

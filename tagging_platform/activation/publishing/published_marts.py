@@ -58,12 +58,13 @@ def read_marts(home: Home) -> list[Mart]:
 
 
 def chosen_marts(home: Home) -> list[Mart]:
-    """Those that `publish.marts` names."""
+    """Those that `publish.marts` names, or else all but the console's own."""
     marts = {mart.name: mart for mart in read_marts(home)}
     for name in set(home.settings.publish.marts).difference(marts):
         hint = "".join(f" Is it {each}?" for each in difflib.get_close_matches(name, marts, n=1))
         raise InputError(f"publish.marts: there is no mart named {name}.{hint}")
-    return [marts[name] for name in dict.fromkeys(home.settings.publish.marts or marts)]
+    usual = (name for name in marts if not name.startswith("filter_"))
+    return [marts[name] for name in dict.fromkeys(home.settings.publish.marts or usual)]
 
 
 def not_ours(name: str, setting: str) -> InputError:

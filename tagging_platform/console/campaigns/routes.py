@@ -28,6 +28,7 @@ from tagging_platform.marts.queries.campaigns import (
     TopicShare,
 )
 from tagging_platform.marts.queries.coverage import read_coverage
+from tagging_platform.marts.queries.goals_and_gaps import list_goals
 from tagging_platform.marts.queries.schemes import shown_scheme
 from tagging_platform.marts.segments.catalogue import list_segments
 from tagging_platform.marts.segments.draft_audiences import audiences_of, read_audience
@@ -47,7 +48,7 @@ def campaigns_page(context: AsViewer, paging: PagingQuery, search: Search = "") 
     return context.page(
         "campaigns/list.html",
         campaigns=paging.cut(campaigns.latest_first(found)),
-        has_goals=campaigns.has_goals(context.marts),
+        goals=list_goals(context.marts),
         search=search,
     )
 
@@ -74,7 +75,7 @@ def campaign_page(
         topics=campaigns.read_topics(context.marts, campaign_key, shown),
         rows=campaigns.read_row_counts(context.marts, campaign_key),
         usual_click_rate=campaigns.usual_click_rate(context.marts, campaign_key),
-        has_goals=campaigns.has_goals(context.marts),
+        goals=list_goals(context.marts),
         coverage=read_coverage(context.marts, shown),
         curve=curve,
         saved=audiences_of(list_segments(context.home), campaign_key) if curve else [],

@@ -81,9 +81,8 @@ class ExploreSelection:
         asked = self.params.filters.goal
         if asked and asked in self._withheld:
             raise InputError("That goal is or may be sensitive, so it takes no other filter.")
-        if asked and asked not in self.goals:
-            raise NotFoundError("The results have no such goal.")
-        return (asked or next(iter(self.goals), None)) if self._wanted & _OF_A_GOAL else None
+        goal = goals_and_gaps.choose_goal(self.goals, asked)
+        return goal if self._wanted & _OF_A_GOAL else None
 
     @cached_property
     def reading(self) -> Reading:

@@ -34,10 +34,11 @@ class InsightParams:
     scheme: SchemeQuery = None
     first_day: Annotated[date | None, Query(description="By default the data's first.")] = None
     last_day: Annotated[date | None, Query(description="By default the data's last.")] = None
+    goal: Annotated[str | None, Query(description="By default the most reached.")] = None
 
     @property
     def request(self) -> InsightRequest:
-        return InsightRequest(self.topic_id, self.url, self.scheme, self.first_day, self.last_day)
+        return InsightRequest(**vars(self))
 
 
 InsightQuery = Annotated[InsightParams, Depends()]

@@ -10,7 +10,8 @@ from tagging_platform.console.start.findings import Finding
 from tagging_platform.core.records import Record
 from tagging_platform.ingest.imports.feeds import FEED
 from tagging_platform.marts.queries.audience_curves import read_curve, suggested_point
-from tagging_platform.marts.queries.campaigns import Campaign, has_goals
+from tagging_platform.marts.queries.campaigns import Campaign
+from tagging_platform.marts.queries.goals_and_gaps import list_goals
 from tagging_platform.marts.segments.catalogue import Segment
 from tagging_platform.marts.segments.draft_audiences import audiences_of
 from tagging_platform.marts.segments.holdout_store import list_holdouts
@@ -115,7 +116,7 @@ def _in_general(
             address="/#add",
         )
     usable = [segment for segment in saved if not segment.problem]
-    if usable and has_goals(context.marts) and not list_holdouts(context.home):
+    if usable and list_goals(context.marts) and not list_holdouts(context.home):
         yield Step(
             title=f"Measure what mailing “{usable[0].name}” does",
             reason="Keep a random share of it out, and compare who reaches a goal.",

@@ -12,7 +12,7 @@ from tagging_platform.core.pagination import Paging
 from tagging_platform.ingest.import_history import list_imports, read_left_out
 from tagging_platform.ingest.sources.source_store import list_sources
 from tagging_platform.marts.connection import NoMartsError
-from tagging_platform.marts.queries.campaigns import has_goals
+from tagging_platform.marts.queries.goals_and_gaps import list_goals
 from tagging_platform.marts.queries.overview import read_headline_counts
 from tagging_platform.marts.segments.catalogue import list_segments
 from tagging_platform.taxonomy.taxonomy_files import starters
@@ -28,11 +28,12 @@ _FEW = 5
 @pages.get("/")
 def start_page(context: AsViewer) -> Response:
     home, segments = context.home, list_segments(context.home)
-    totals, briefing, shows_goals = None, None, False
+    totals, briefing, goals = None, None, []
     progress = read_progress(home)
     # An earlier release's marts lack some tables, and data can still be added until the next build.
     with suppress(NoMartsError, CatalogException):
-        totals, shows_goals = read_headline_counts(context.marts), has_goals(context.marts)
+        totals = read_headline_counts(context.marts)
+        goals = list_goals(context.marts)
         briefing = read_briefing(context, segments)
     with home.state.read() as connection:
         version = current_version(connection)
@@ -41,7 +42,7 @@ def start_page(context: AsViewer) -> Response:
         "start/start.html",
         totals=totals,
         briefing=briefing,
-        has_goals=shows_goals,
+        goals=goals,
         has_segment=not all(segment.is_ready_made for segment in segments),
         progress=progress,
         sources=list_sources(home),

@@ -45,7 +45,7 @@ class PublishSettings(Section):
     """Where else the marts go after each build."""
 
     marts: tuple[str, ...] = ()
-    """The marts to publish elsewhere. Empty: all of them."""
+    """The marts to publish elsewhere. Empty: all but `filter_*`."""
     postgres_url: SecretStr | None = None
     """A PostgreSQL database for BI tools, as a SQLAlchemy URL."""
     postgres_schema: str = Field("marts", pattern=_NAME)

@@ -26,9 +26,14 @@ _CAMPAIGNS = """
         from audience_curves group by all
     ),
     predictions as (from campaign_predictions union all by name from drafts)
-    select results.*, if(predictions.people is null, null, predictions) as prediction
+    select results.*, if(predictions.people is null, null, predictions) as prediction,
+        coalesce(goals, []) as goals
     from (from campaign_clicks inner join campaigns using (campaign_key, campaign)) as results
     left join predictions using (campaign_key)
+    left join (
+        select campaign_key, list(campaign_goals order by converters desc, goal) as goals
+        from campaign_goals group by campaign_key
+    ) using (campaign_key)
     where {condition}
 """
 _NAMED = _CAMPAIGNS.format(condition="contains(lower(campaign), lower($search))")
@@ -63,6 +68,17 @@ class Prediction(Record):
     """The share of clicks that came from the fifth who were thought likeliest."""
 
 
+class CampaignGoal(Record):
+    """What a campaign did for one goal."""
+
+    goal: str
+    converters: int
+    """People who reached it within the lookback after engaging with the campaign."""
+    conversions: float
+    """The campaign's share of those conversions, under linear attribution."""
+    conversion_value: float
+
+
 class Campaign(Record):
     """An email send, a list of links, or one month of a site."""
 
@@ -90,13 +106,13 @@ class Campaign(Record):
     clickers: int
     click_rate: float | None
     unsubscribes: int
-    converters: int
-    """People who reached a goal within the lookback after engaging with it."""
-    conversions: float
-    """Its share of those conversions, under linear attribution."""
-    conversion_value: float
+    goals: list[CampaignGoal]
+    """Those that its readers went on to, the most reached first."""
     prediction: Prediction | None
     """Only drafts and the latest sends have one."""
+
+    def converters_of(self, goal: str) -> int:
+        return sum(each.converters for each in self.goals if each.goal == goal)
 
 
 class RowCount(Record):
@@ -166,11 +182,6 @@ def usual_click_rate(marts: DuckDBPyConnection, key: str) -> float | None:
     """The median of the other sends, if there are at least three."""
     found = marts.execute(_USUAL_CLICK_RATE, [key]).fetchone()
     return float(found[0]) if found else None
-
-
-def has_goals(marts: DuckDBPyConnection) -> bool:
-    """Without any, "0 converted" would read as a result when nothing was measured."""
-    return marts.execute("from recipient_goals limit 1").fetchone() is not None
 
 
 def read_topics(marts: DuckDBPyConnection, key: str, scheme: str) -> list[TopicShare]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from duckdb import DuckDBPyConnection
 
+from tagging_platform.core.errors import NotFoundError
 from tagging_platform.marts.queries.all_time_metrics import SHOWN, TopicScope
 from tagging_platform.marts.queries.date_range import DateRange
 from tagging_platform.marts.queries.figures import CONVERSIONS, CREDITED, TOO_FEW, listed_topics
@@ -79,6 +80,15 @@ _GAPS = f"""{SHOWN}, pages as materialized ({{topic_pages}}),
 def list_goals(marts: DuckDBPyConnection) -> list[str]:
     """The most reached first."""
     return [goal for (goal,) in marts.execute(_GOALS).fetchall()]
+
+
+def choose_goal(goals: Sequence[str], asked: str | None) -> str | None:
+    """Different goals are never added together, so the first stands in if none is asked for."""
+    if asked and asked not in goals:
+        raise NotFoundError(
+            f"The results have no such goal. They have: {', '.join(goals) or 'none'}."
+        )
+    return asked or next(iter(goals), None)
 
 
 def with_all_goals(marts: DuckDBPyConnection, data: DateRange) -> DateRange:

@@ -52,13 +52,6 @@ class ReadingTotals(Record):
     reading_depth: float | None
 
 
-class PeriodTotals(ReadingTotals):
-    """With the linear credit that the range's engagements earned, for all goals together."""
-
-    conversions: float
-    conversion_value: float
-
-
 class ReadingMetrics(Record):
     """The metrics of the Impact and Engagement views, for a range of days."""
 
@@ -75,17 +68,6 @@ class ReadingMetrics(Record):
     """The mean number of pages read in the email or session in which it was read."""
     return_rate: float | None
     """Of the days on which a person read it, the share on which they had read it before."""
-
-
-class PeriodMetrics(ReadingMetrics):
-    """As `topic_overview` has them, where conversions are of all goals together."""
-
-    converters: int
-    conversion_rate: float | None
-    """`converters` over `reach`."""
-    conversions: float
-    """By linear attribution."""
-    conversion_value: float
 
 
 class Conversions(Record):
@@ -123,36 +105,6 @@ class TopicFigures(Figures, MartTopic):
 
 class PageFigures(Figures, PageRef):
     """A page's figures for a range of days."""
-
-    @property
-    def key(self) -> str:
-        return self.url
-
-
-class ComparableMetrics(PeriodMetrics):
-    """The metrics, with what is needed to compare them with those of peers."""
-
-    is_active: bool = Field(exclude=True)
-    """Whether it has data in the range, or in the equally long range just before."""
-    has_goal_page: bool = Field(exclude=True)
-
-    @property
-    def links_clicked(self) -> int:
-        return round((self.clicks_per_link_sent or 0) * self.links_sent)
-
-
-class TopicMetrics(ComparableMetrics, MartTopic):
-    """A topic's metrics for a range of days."""
-
-    depth: int = Field(exclude=True)
-
-    @property
-    def key(self) -> str:
-        return self.topic_id
-
-
-class PageMetrics(ComparableMetrics, PageRef):
-    """A page's metrics for a range of days."""
 
     @property
     def key(self) -> str:

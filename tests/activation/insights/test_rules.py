@@ -41,7 +41,10 @@ def titles(writer):
         (InsightRequest("robotics"), "Lead with “Top 10 robot arms”"),
         (InsightRequest("research"), "Lead with “Robotics”"),
         (InsightRequest("sport"), "Rethink how “Sport” is emailed"),
-        (InsightRequest("careers"), "Try “Careers” in emails that aim for a goal"),
+        (
+            InsightRequest("careers", goal="Application"),
+            "Try “Careers” in emails that aim for “Application”",
+        ),
         (InsightRequest("careers"), "Pair “Careers” with the goal “Application”"),
         (InsightRequest("music"), "Test “Music” together with “Astronomy”"),
         (InsightRequest("theatre", **APRIL), "Follow up on “Theatre”"),
@@ -142,6 +145,7 @@ def test_clicks_and_conversions_are_ranked_at_the_homes_own_rate(
     writer, clicks_per_conversion, first
 ):
     writer.payload.clicks_per_conversion = clicks_per_conversion
+    writer.add_target("Gift")
     clicked(writer, writer.subject, 900, 300)
     writer.add(writer.subject, "reach", 500)
     peers = Baseline("the others", Rate(200, 10_000))

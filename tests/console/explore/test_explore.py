@@ -7,14 +7,13 @@ from playwright.sync_api import expect
 
 from tagging_platform.console.common.charts import as_text
 from tagging_platform.console.explore.charts import flow_figure, heat_map
-from tagging_platform.marts.queries.metric_records import JourneyStep, ReadingMetrics, TopicPair
+from tagging_platform.marts.queries.metric_records import Figures, JourneyStep, TopicPair
 from tagging_platform.taxonomy import tree_edits
 from tests.console.homes import HOSTILE
 from tests.pipeline import select
 from tests.schemes import publish_edit
 
-# The overviews' `conversions` fall on the day of the reading, and Explore's on that of the goal.
-MEASURES = [*ReadingMetrics.model_fields, "converters", "conversion_rate"]
+MEASURES = [name for name in Figures.model_fields if name != "goal"]
 
 
 def measures_by(key, records):
@@ -28,16 +27,16 @@ def link_to(home, path):
 @pytest.mark.parametrize(
     ("query", "ends"),
     [
-        ("", ""),
+        ("", "null, null"),
         ("first_day=2026-03-09&last_day=2026-03-15", "'2026-03-09', '2026-03-15'"),
         ("days=7", "'2026-03-18', '2026-03-24'"),
     ],
 )
 def test_the_measures_are_those_of_the_published_overviews(viewer, home, query, ends):
-    columns = ", ".join(MEASURES)
+    columns, asked = ", ".join(MEASURES), f"{ends}, goal := 'gift'"
     for path, key, rows in [
-        ("topics", "topic_id", f"topic_overview({ends}) where scheme = 'taxonomy' and depth = 1"),
-        ("pages", "url", f"page_overview({ends}) where true"),
+        ("topics", "topic_id", f"topic_overview({asked}) where scheme = 'taxonomy' and depth = 1"),
+        ("pages", "url", f"page_overview({asked}) where true"),
     ]:
         published = select(home, f"select {key}, {columns} from {rows} and reach > 0")
         shown = viewer.get(f"/api/explore/{path}?{query}").json()["items"]

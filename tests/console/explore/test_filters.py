@@ -12,6 +12,9 @@ import polars as pl
 import pytest
 from playwright.sync_api import expect
 
+from tagging_platform.activation.agents.aggregates import query_aggregates
+from tagging_platform.activation.insights.insight_requests import InsightRequest
+from tagging_platform.activation.insights.payload_builder import build_payload
 from tagging_platform.ingest.attributes.attribute_import import store_attributes
 from tagging_platform.marts.queries import filtered_reading
 from tagging_platform.marts.queries.groups import gather_group
@@ -191,6 +194,28 @@ def test_conversions_are_of_one_goal_and_of_the_days_on_which_it_was_reached(
             assert row["goal"] == goal
             assert row["conversions"] == pytest.approx(credited.get(row["topic_id"], 0))
             assert row["converters"] == converters[row["topic_id"]]
+
+
+@pytest.mark.parametrize("goal", ["gift", "visit"])
+def test_overviews_campaigns_advice_and_agents_count_one_goal_as_explore_does(audience, goal):
+    home, measures = audience.home, ["converters", "conversions", "conversion_value"]
+    for days, ends in (("", "null, null"), (DAYS, f"'{FIRST}', '{LAST}'")):
+        sql = f"select url, {', '.join(measures)} from page_overview({ends}, '{goal}')"
+        published = {url: found for url, *found in select(home, sql)}
+        for row in rows(audience, "pages", f"{days}&goal={goal}"):
+            assert published.get(row["url"], [0] * 3) == pytest.approx([row[m] for m in measures])
+    arts = audience.get(f"/api/explore?topic_id=arts&goal={goal}").json()["topic"]
+    sql = "select goal, converters from topic_overview where topic_id = 'arts'"
+    campaigns = audience.get("/api/campaigns").json()["items"]
+    own = [each for campaign in campaigns for each in campaign["goals"] if each["goal"] == goal]
+    credited = sum(row["conversions"] for row in rows(audience, "pages", f"goal={goal}"))
+
+    payload = build_payload(home, InsightRequest("arts", goal=goal))
+
+    assert payload.things["target"].key == goal
+    assert query_aggregates(home, sql, goal=goal).rows == [[goal, arts["converters"]]]
+    assert sum(each["conversions"] for each in own) == pytest.approx(credited)
+    assert f"Converted: {goal}" in audience.read("/campaigns")
 
 
 def test_all_time_has_every_conversion_and_names_the_goal_that_it_counts(audience):

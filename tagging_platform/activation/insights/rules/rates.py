@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tagging_platform.activation.insights.payload import (
     SUBJECT,
+    TARGET,
     Entity,
     Payload,
     Relation,
@@ -25,18 +26,19 @@ _CLICKED = (
     "{it.peer_click_rate} for "
 )
 _CONVERTED = (
-    "Of the {it.reach} people who read {it}, {it.conversion_rate} went on to any goal, against "
-    "{it.peer_conversion_rate} for "
+    "Of the {it.reach} people who read {it}, {it.conversion_rate} went on to the goal {target}, "
+    "against {it.peer_conversion_rate} for "
 )
 
 
 def high_conversion_rate(payload: Payload) -> Iterator[RuleDraft]:
     for entity in _standing_out(payload, "conversion_rate", "above"):
         stake = conversions(payload.excess(entity, "conversion_rate", "reach"))
+        step = prospects(payload.topic_of(entity), payload.things[TARGET])
         yield draft_about(
             entity,
-            Point(Aim.ASK_FOR_GOAL, entity, stake, prospects(payload.topic_of(entity), None)),
-            "Try {it} in emails that aim for a goal",
+            Point(Aim.ASK_FOR_GOAL, entity, stake, step),
+            "Try {it} in emails that aim for {target}",
             _CONVERTED + _peers(entity),
             f"Make {_a_page_of(payload, entity)} the main link of such an email, and hold some "
             "readers out to see what it adds.",
@@ -77,7 +79,7 @@ def low_conversion_rate(payload: Payload) -> Iterator[RuleDraft]:
             Point(Aim.EDIT_PAGES, entity, stake),
             "Give readers of {it} a next step",
             _CONVERTED + _peers(entity),
-            "If it is meant to lead to a goal, test a clear call to action at the end of "
+            "If it is meant to lead to that goal, test a clear call to action at the end of "
             f"{'the page' if entity.url else 'its pages'}.",
             "conversion",
         )

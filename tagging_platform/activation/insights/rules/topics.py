@@ -29,9 +29,9 @@ def pairings(payload: Payload) -> Iterator[RuleDraft]:
             partner,
             Point(Aim.PAIR, payload.topic, stake, step, other=partner),
             f"Test {topic} together with {{it}}",
-            f"People who read both {topic} and {{it}} converted more often than either topic "
-            "explains, allowing for how much they read. Over all time, {it.shared_conversions} "
-            "converters read both.",
+            f"People who read both {topic} and {{it}} reached a goal, of any kind, more often "
+            "than either topic explains, allowing for how much they read. Over all time, "
+            "{it.shared_conversions} converters read both.",
             f"Send something on {{it}} to those who have lately read only {topic}, and hold some "
             "out to see what it adds.",
             "lift",
