@@ -43,7 +43,9 @@ from tagging_platform.marts.queries.reading import Subjects
 
 pages = page_router("/explore")
 
-TableName = Literal["topics", "pages", "days", "funnel", "synergy", "goals", "gaps", "audiences"]
+Breakdown = Literal["topics", "pages", "goals", "gaps", "funnel", "synergy", "audiences"]
+TableName = Literal[Breakdown, "days"]
+_OF_ALL_TIME = ("funnel", "synergy", "audiences")
 _TABLES: dict[TableName, tuple[type[Record], Callable[[ExploreSelection], Sequence[Record]]]] = {
     "topics": (metric_records.TopicFigures, ExploreSelection.topics),
     "pages": (metric_records.PageFigures, ExploreSelection.pages),
@@ -62,7 +64,7 @@ def explore_page(
     params: ExploreQuery,
     paging: PagingQuery,
     chart: ChartQuery,
-    show: Literal["topics", "pages"] = "topics",
+    show: Breakdown = "topics",
 ) -> Response:
     params = replace(params, sort=params.sort or VIEWS[chart.view].columns[0].name)
     selection = ExploreSelection(context, params, wanted=chart.shown)
@@ -71,13 +73,13 @@ def explore_page(
     topic, frame = selection.topic, _frame(context, selection, chart)
     frame["ancestors"] = topics_and_pages.ancestors(context.marts, topic) if topic else []
     if "measures" in frame:
-        frame |= _table(selection, frame, paging, show) | _sections(selection, frame)
+        frame |= _breakdown(selection, frame, paging, show)
     return context.page("explore/topic.html", **frame, topic=topic)
 
 
 @pages.get("/{table}.csv")
 def download_table(context: AsViewer, table: TableName, params: ExploreQuery) -> Response:
-    if table in ("funnel", "synergy", "audiences"):
+    if table in _OF_ALL_TIME:
         params.filters.refuse()
     selection = ExploreSelection(context, params)
     kind, read = _TABLES[table]
@@ -170,59 +172,69 @@ def _frame(
     }
 
 
-def _table(
-    selection: ExploreSelection, frame: dict[str, Any], paging: Paging, show: str
+def _breakdown(
+    selection: ExploreSelection, frame: dict[str, Any], paging: Paging, show: Breakdown
+) -> dict[str, Any]:
+    """The one table that stands beneath the chart."""
+    has_topics = len(selection.subjects.keys) > 1
+    if selection.topic is None and show == "audiences":
+        show = "topics"
+    elif selection.topic and not has_topics and show == "topics":
+        show = "pages"
+    shown = {
+        "show": show,
+        "has_topics": has_topics,
+        "is_of_all_time": show in _OF_ALL_TIME,
+        "coverage": read_coverage(selection.marts, selection.scheme),
+    }
+    if show in ("topics", "pages"):
+        return shown | _measured_rows(selection, frame, paging, lists_pages=show == "pages")
+    if show == "goals":
+        return shown | _goals(selection, frame)
+    if selection.filters and show in _OF_ALL_TIME:
+        return shown
+    rows: Sequence[Any] = _TABLES[show][1](selection)
+    if show == "gaps":
+        own = selection.key
+        rows = sorted(
+            rows, key=lambda g: (g.topic_id != own, g.supply_share / (g.demand_share or 1e-9))
+        )
+    if show == "synergy":
+        level, interest = set(selection.subjects.keys), selection.home.settings.interest
+        support, is_square = interest.synergy_min_support, selection.topic is None
+        shown["heat_map"] = charts.heat_map(rows, level, support, is_square=is_square)
+    return shown | {"rows": rows}
+
+
+def _measured_rows(
+    selection: ExploreSelection, frame: dict[str, Any], paging: Paging, *, lists_pages: bool
 ) -> dict[str, Any]:
     """The subtopics or the pages."""
-    topics = len(selection.subjects.keys) - 1
-    lists_pages = show == "pages" or (selection.topic is not None and not topics)
     rows = selection.pages() if lists_pages else frame["subtopics"]
     shown, before = paging.cut(rows), frame["before"]
     if lists_pages:
         now = {row.key: row for row in shown.items}
         before = read_before(selection, Subjects(tuple(now)), now, frame["earlier"])
+    listed = len(selection.listed_pages) if lists_pages else len(selection.subjects.keys) - 1
     return {
-        "has_topics": topics > 0,
-        "lists_pages": lists_pages,
         "rows": shown,
         "rows_before": before,
-        "left_out": (len(selection.listed_pages) if lists_pages else topics) - len(rows),
+        "left_out": listed - len(rows),
         "sort": selection.sort,
         "most": max((abs(getattr(row, selection.sort) or 0) for row in rows), default=0),
-        "coverage": read_coverage(selection.marts, selection.scheme),
     }
 
 
-def _sections(selection: ExploreSelection, frame: dict[str, Any]) -> dict[str, Any]:
-    """What stands beneath the table: goals and gaps, and then what covers all time."""
-    reading, scope, goals, earlier = (
-        selection.reading,
-        selection.scope,
-        selection.goals,
-        frame["earlier"],
-    )
-    sections: dict[str, Any] = {"goals": goals}
+def _goals(selection: ExploreSelection, frame: dict[str, Any]) -> dict[str, Any]:
+    """Every goal's conversions or, in the Conversion view, the topics' credits for one."""
+    reading, days, earlier = selection.reading, selection.days, frame["earlier"]
     if frame["view"] == "conversion":
         goal = [selection.goal] if selection.goal else []
-        sections["credits"] = goal_credits(reading, scope, goal, selection.days)
-    else:
-        own = Subjects((selection.key,), selection.scheme)
-        sections["gaps"] = sorted(
-            selection.gaps(),
-            key=lambda g: (g.topic_id != selection.key, g.supply_share / (g.demand_share or 1e-9)),
-        )
-        sections["reached"] = goal_totals(reading, own, goals, selection.days)
-        sections["reached_before"] = earlier and goal_totals(reading, own, goals, earlier.days)
-    if selection.filters:
-        return sections
-    pairs, support = scope.pairs(), selection.home.settings.interest.synergy_min_support
-    level = set(selection.subjects.keys)
-    heat_map = charts.heat_map(pairs, level, support, is_square=selection.topic is None)
-    return sections | {
-        "funnel": scope.funnel(),
-        "audiences": selection.audiences(),
-        "pairs": pairs,
-        "heat_map": heat_map,
+        return {"rows": goal_credits(reading, selection.scope, goal, days)}
+    own = Subjects((selection.key,), selection.scheme)
+    return {
+        "rows": list(goal_totals(reading, own, selection.goals, days).values()),
+        "rows_before": earlier and goal_totals(reading, own, selection.goals, earlier.days),
     }
 
 

@@ -100,7 +100,7 @@ def _synergy(marts: DuckDBPyConnection, scheme: str) -> Iterator[Finding]:
             headline=f"“{pair.name_a}” and “{pair.name_b}” go together before a goal",
             detail=f"{plural(pair.shared_conversions, 'conversion')} followed reading on both. "
             "That is an association, and may not be the cause.",
-            address=f"{_explore(topic)}#synergy",
+            address=f"{_explore(topic)}&show=synergy#breakdown",
             topic=topic,
         )
 

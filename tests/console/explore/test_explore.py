@@ -76,7 +76,9 @@ def test_days_yet_to_come_are_not_shown_as_a_fall(viewer):
 def test_funnel_scores_are_shown_out_of_a_hundred(viewer, home):
     [(score,)] = select(home, "select awareness from topic_funnel where topic_id = 'research'")
 
-    titles = viewer.document("/explore?topic_id=research").xpath("//*[@class='awareness']/@title")
+    titles = viewer.document("/explore?topic_id=research&show=funnel").xpath(
+        "//*[@class='awareness']/@title"
+    )
 
     assert titles[0] == f"Awareness: {score:.0f} of 100"
 
@@ -125,6 +127,21 @@ def test_the_heat_map_marks_significant_pairs_and_does_not_colour_thin_ones():
     assert "<" not in json.dumps(figure).replace("<br>", "")
 
 
+@pytest.mark.parametrize(
+    "query", ["view=impact", "topic_id=research&days=7", "topic_id=robotics&view=conversion"]
+)
+def test_each_tab_beneath_the_chart_shows_one_table_and_downloads_it(viewer, query):
+    tabs = viewer.document(f"/explore?{query}").xpath("//nav[@aria-label='Breakdown']/a")
+
+    assert len(tabs) >= 6
+    for tab in tabs:
+        screen = viewer.document(tab.get("href"))
+        card = screen.get_element_by_id("breakdown")
+        assert card.xpath(".//nav/a[@aria-current]/text()") == [tab.text]
+        assert len(screen.xpath("//table")) <= 1
+        assert viewer.get(card.xpath(".//a[.='Download']/@href")[0]).status_code == 200
+
+
 def test_every_table_downloads(viewer):
     for table in ("topics", "pages", "days", "funnel", "synergy", "goals", "gaps", "audiences"):
         listed = viewer.get(f"/api/explore/{table}?topic_id=research").json()
@@ -149,8 +166,11 @@ def test_drilling_down_keeps_the_view_and_hostile_names_stay_text(
     page.get_by_role("region", name="Clusters").get_by_role("link", name="Research").click()
     page.get_by_role("region", name="Topics").get_by_role("link", name=HOSTILE).click()
     expect(page.get_by_role("heading", level=1)).to_have_text(HOSTILE)
+    breakdown = page.get_by_role("navigation", name="Breakdown")
+    breakdown.get_by_role("link", name="Synergy").click()
     page.locator("[data-drawn] .heatmaplayer").wait_for(state="attached")
     assert page.locator("main img, main b, .chart tspan[style*=bold]").count() == 0
+    breakdown.get_by_role("link", name="Pages").click()
     pages = page.get_by_role("region", name="Pages")
     expect(pages.get_by_role("link", name=HOSTILE)).to_be_visible()
     pages.get_by_role("row").filter(has_text="/robots").get_by_role("link").click()

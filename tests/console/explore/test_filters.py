@@ -417,7 +417,8 @@ def test_downloads_follow_a_filter_and_what_cannot_follow_one_refuses_it(audienc
     for table in ("funnel", "synergy", "audiences", f"pages/{link}/journey"):
         for address in (f"/api/explore/{table}", f"/explore/{table}.csv"):
             assert audience.get(f"{address}?topic_id=arts&channel=site").status_code == 400
-    assert "cannot follow a filter" in audience.read("/explore?topic_id=arts&channel=site")
+    for query in ("topic_id=arts", "show=funnel"):
+        assert "cannot follow a filter" in audience.read(f"/explore?{query}&channel=site")
     assert "needs both" in audience.get("/explore?attribute=tier").text
 
 
