@@ -197,7 +197,8 @@ def main() -> None:
             # The server drops a connection on which a screen has failed.
             limits=httpx2.Limits(max_keepalive_connections=0),
         )
-        with serving_console(home), client:
+        with serving_console(home) as server, client:
+            server.warm_up()
             draft = {"action": "add", "name": "A topic of the benchmark's draft"}
             client.post("/api/topics/edit", json=draft).raise_for_status()
             report(client, create_app(home).state.routes, asked)

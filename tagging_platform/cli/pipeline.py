@@ -172,6 +172,7 @@ def _serve(home: "Home") -> None:
         if home.settings.clickhouse.url:
             stack.enter_context(sync_worker_thread(home.path, say))
         say("Upload a log or drop one in the inbox, and the marts follow. Ctrl-C stops.")
+        console.warm_up()
         models = home_project_fingerprint(home)
         for news in watch_activity(home):
             server.check_running()

@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 import tagging_platform
-from tagging_platform.console.common.template_filters import without_commands
+from tagging_platform.console.common.template_filters import SETTING, without_commands
 from tagging_platform.core import clock
 from tagging_platform.ingest.events.builder import build_events
 from tagging_platform.ingest.sources import source_setup
@@ -72,6 +72,27 @@ def test_a_command_is_only_named_in_a_sentence_that_the_console_leaves_out():
 
     assert naming
     assert [each for each in naming if COMMAND.search(without_commands(each[1]))] == []
+
+
+@pytest.mark.slow
+def test_no_setting_is_left_in_a_message_of_the_pipeline_or_in_a_template():
+    """What stops the server itself, or a copy to another store, is never shown in the console."""
+    setting = re.compile(SETTING)
+    folders = ("ingest", "pages", "tagging", "taxonomy", "marts")
+    texts = [
+        without_commands(text)
+        for folder in folders
+        for path in (ROOT / folder).rglob("*.py")
+        if not path.relative_to(ROOT).as_posix().startswith((*TERMINAL_ONLY, "pages/crawl/chrom"))
+        and setting.search(path.read_text(encoding="utf-8"))
+        for text in messages_in(path)
+    ]
+    texts += [
+        re.sub(r"(?s)\{[{%].*?[%}]\}", "", path.read_text(encoding="utf-8"))
+        for path in ROOT.glob("console/templates/**/*.html")
+    ]
+
+    assert [text for text in texts if setting.search(text)] == []
 
 
 def test_no_template_or_script_names_a_command():

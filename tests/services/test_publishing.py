@@ -64,6 +64,10 @@ def test_each_store_gets_every_row_of_every_mart(home, tmp_path):
     assert due_targets(home) == {}
     with bi_tool(home) as postgres, open_clickhouse(home.settings.clickhouse) as clickhouse:
         for name, rows in every_mart(home).items():
+            if name.startswith("filter_"):
+                assert postgres.execute(f"select to_regclass('marts.{name}')").fetchone() == (None,)
+                assert not (tmp_path / "delta" / name).exists()
+                continue
             assert in_order(postgres.execute(f"select * from marts.{name}")) == rows, name
             assert in_order(clickhouse.read(f"select * from {name}").rows()) == rows, name
             delta = pl.read_delta(tmp_path / "delta" / name).drop("topic_key", strict=False)

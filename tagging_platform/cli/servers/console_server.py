@@ -1,5 +1,6 @@
 """Runs the console in a thread of this process."""
 
+import gc
 import socket
 import threading
 from collections.abc import Iterator
@@ -8,7 +9,8 @@ from dataclasses import dataclass
 
 import uvicorn
 
-from tagging_platform.console.app import create_app
+from tagging_platform.console.app import Console, create_app
+from tagging_platform.console.common.jinja import compile_templates
 from tagging_platform.core.errors import InputError, PlatformError
 from tagging_platform.storage.home import Home
 
@@ -20,6 +22,14 @@ class ConsoleServer:
     """The running console."""
 
     thread: threading.Thread
+    app: Console
+
+    def warm_up(self) -> None:
+        """Does the work that the first visit to each screen would otherwise wait for."""
+        compile_templates()
+        self.app.state.api_document()
+        # What is loaded by now stays, and a full collection would walk it all during some request.
+        gc.freeze()
 
     def check_running(self) -> None:
         if not self.thread.is_alive():
@@ -29,8 +39,9 @@ class ConsoleServer:
 @contextmanager
 def serving_console(home: Home) -> Iterator[ConsoleServer]:
     """Yields once the port is taking connections."""
+    app = create_app(home)
     config = uvicorn.Config(
-        create_app(home),
+        app,
         # Paths hold one-time secrets and people's ids.
         access_log=False,
         log_level="error",
@@ -43,7 +54,7 @@ def serving_console(home: Home) -> Iterator[ConsoleServer]:
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         try:
-            yield ConsoleServer(thread)
+            yield ConsoleServer(thread, app)
         finally:
             server.should_exit = True
             thread.join(2 * _STOP_TIMEOUT_S)

@@ -37,6 +37,11 @@ _ENVIRONMENT.filters |= {
 }
 
 
+def compile_templates() -> None:
+    for name in _ENVIRONMENT.list_templates():
+        _ENVIRONMENT.get_template(name)
+
+
 def render(template: str, context: object, variables: Mapping[str, object]) -> str:
     ui = _ENVIRONMENT.get_template("ui.html").make_module({"context": context})
     return _ENVIRONMENT.get_template(template).render({**variables, "context": context, "ui": ui})

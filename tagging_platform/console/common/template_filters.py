@@ -3,12 +3,18 @@
 import re
 from datetime import UTC, date, datetime
 
+from tagging_platform.core.settings.loader import Settings
 from tagging_platform.storage.work.stages import STAGE_LABELS, Stage
 
 MISSING = "\N{EN DASH}"
 
 _SENTENCE_START = re.compile(r"(?<=[.?] )|(?<=\n)")
-_COMMAND = re.compile(r"`tagging |(?<![\w-])--[a-z]{3}|\bTAGGING_[A-Z]")
+SETTING = "|".join(
+    rf"\b{section}\.(?:{'|'.join(type(field.default).model_fields)})\b"
+    for section, field in Settings.model_fields.items()
+)
+_COMMAND = re.compile(rf"`tagging |(?<![\w-])--[a-z]{{3}}|\bTAGGING_[A-Z]|{SETTING}")
+_NAMED_SETTINGS = re.compile(rf" \((?:{SETTING})(?:(?:,| and| or) (?:{SETTING}))*\)")
 
 
 def number(value: float | None, digits: int = 0) -> str:
@@ -64,8 +70,8 @@ def sentence(reason: str) -> str:
 
 
 def without_commands(message: str) -> str:
-    """Drops the later sentences that advise a command, a flag or a variable, for a terminal."""
-    first, *later = _SENTENCE_START.split(message)
+    """Drops a setting in brackets, and the later sentences that advise one, a command or a flag."""
+    first, *later = _SENTENCE_START.split(_NAMED_SETTINGS.sub("", message))
     return "".join([first, *(each for each in later if not _COMMAND.search(each))]).rstrip()
 
 

@@ -13,7 +13,7 @@ from tagging_platform.ingest.logs import plain_log
 from tagging_platform.ingest.logs.layout import Layout, has_any
 
 LINK = re.compile(r"(?:https?://|www\.)\S+|^([\w-]+\.)+[a-z]{2,}/\S*$", re.IGNORECASE)
-CURE = "Upload it in the console to match its columns, or map them under ingest.layouts"
+CURE = "Upload it in the console to match its columns, or declare a layout (ingest.layouts)"
 
 _HEADER_WORD = re.compile(r"[^\W\d][^@/\d]{0,39}\d{0,2}")
 _OF_A_SITE = f"{plain_log.COLUMNS.visitor}|{plain_log.COLUMNS.session}|referrer|referer|page_title"

@@ -65,6 +65,8 @@ class SuppressionHashes:
 
     def contains_identifiers(self, identifiers: pl.Series) -> pl.Series:
         """Whether each address or id, spelt as an import stores it, is on the list."""
+        if self.listed.is_empty():
+            return self.contains_ids(identifiers)
         return self.contains_ids(self.hasher.source_ids(identifiers, OWN_SCOPE))
 
     def contains_word(self, word: str) -> bool:

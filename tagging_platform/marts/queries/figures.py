@@ -120,7 +120,7 @@ def measure(
     """By key. Under a filter, a subject with too few readers is left out."""
     sql = _FIGURES.format(
         periods=reading.periods(subjects, days),
-        people=reading.people(subjects),
+        people=reading.people(subjects, days),
         credits=reading.credits(subjects),
         converters=reading.converters(subjects),
     )

@@ -22,6 +22,7 @@ from tagging_platform.marts.queries.reading import (
     Span,
     Subjects,
 )
+from tagging_platform.marts.queries.return_visits import Visits
 
 Channel = Literal["email", "site"]
 
@@ -123,27 +124,9 @@ _REACH_OF_FEW = f"""
     inner join ({_BITS}) on mask & bit > 0
     group by subject
 """
-# Each of a person's days is a return, except their first ever.
-_PEOPLE_OF_FEW = f"""
-    with visits as materialized (
-        select recipient_number, day >= $first_day as is_recent, bit_or(mask) as mask
-        from {{rows}} inner join {{masks}} using (page_number)
-        where {{channel}} and day <= $last_day
-        group by recipient_number, day
-    ),
-    people as (
-        select bit_or(if(is_recent, mask, 0)) as mask, bit_or(if(is_recent, 0, mask)) as before
-        from visits group by recipient_number
-    )
-    select subject, sum(reach) as reach, sum(visits) - sum(newcomers) as returns,
-        sum(visits) as visits
-    from (
-        select mask, count(*) as reach, 0 as newcomers, 0 as visits from people group by all
-        union all select mask & ~before, 0, count(*), 0 from people group by all
-        union all select mask, 0, 0, count(*) from visits where is_recent group by all
-    )
-    inner join ({_BITS}) on mask & bit > 0
-    group by subject
+_COUNTED = """
+    select unnest($keys::text[]) as subject, unnest($reach::bigint[]) as reach,
+        unnest($returns::bigint[]) as returns, unnest($visits::bigint[]) as visits
 """
 # Most people read a page once, and only the others need to be told apart.
 _PEOPLE = """
@@ -256,6 +239,7 @@ class FilteredReading(Reading):
             "channel": _CHANNELS[channel],
         }
         self._days: dict[Subjects, str] = {}
+        self._visits: dict[Subjects, Visits] = {}
         self._numbers = count()
 
     def days(self, subjects: Subjects) -> str:
@@ -268,12 +252,9 @@ class FilteredReading(Reading):
         ends = {"since": since, "first_day": days.first_day, "until": days.last_day}
         return f"from {self._add_up(subjects, _PERIOD, ends)}"
 
-    def people(self, subjects: Subjects) -> str:
+    def people(self, subjects: Subjects, days: DateRange) -> str:
         if len(subjects.keys) <= _FEW:
-            masks = self._table(self._sql(_MASKS, subjects), subjects.parameters)
-            return self._sql(
-                _PEOPLE_OF_FEW if "return_rate" in self.wanted else _REACH_OF_FEW, masks=masks
-            )
+            return self._people_of_few(subjects, days)
         numbers = self._table(self._sql(_NUMBERS, subjects), subjects.parameters)
         is_only_one = "false" if subjects.scheme else "(not is_reread)"
         counted = self._sql(_PEOPLE, numbers=numbers, is_only_one=is_only_one)
@@ -296,6 +277,16 @@ class FilteredReading(Reading):
         return set(
             self.marts.execute(sql, self.used(sql, subjects.parameters | columns)).fetchall()
         )
+
+    def _people_of_few(self, subjects: Subjects, days: DateRange) -> str:
+        if subjects not in self._visits:
+            masks = self._table(self._sql(_MASKS, subjects), subjects.parameters)
+            if "return_rate" not in self.wanted:
+                return self._sql(_REACH_OF_FEW, masks=masks)
+            rows = self._sql("(from {rows} where {channel})")
+            self._visits[subjects] = Visits(self.marts, rows, masks, len(subjects.keys), self.span)
+        counts = self._visits[subjects].count(days)
+        return f"from {self._table(_COUNTED, subjects.parameters | counts)}"
 
     def _days_table(self, subjects: Subjects) -> str:
         """One that was made for more subjects will do."""

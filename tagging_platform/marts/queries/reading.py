@@ -118,7 +118,7 @@ class Reading:
         """As `days`, but it may put all of the range, or of the one before, on its first day."""
         return self.days(subjects)
 
-    def people(self, subjects: Subjects) -> str:
+    def people(self, subjects: Subjects, days: DateRange) -> str:  # noqa: ARG002
         """Each `subject`, with its `reach`, its readers' days (`visits`) and their `returns`."""
         return _PEOPLE.format(reach=_of(subjects, "reach"))
 

@@ -7,7 +7,7 @@ import polars as pl
 from duckdb import DuckDBPyConnection
 
 from tagging_platform.marts.connection import HOW_TO_REBUILD, StaleMartsError, open_marts
-from tagging_platform.marts.export_policy import PEOPLE_SCHEMA, Addressees, choose_addressees
+from tagging_platform.marts.export_policy import Addressees, choose_addressees
 from tagging_platform.marts.freshness import are_marts_current, published_inputs
 from tagging_platform.marts.queries.holdouts import is_built_as_running, read_groups
 from tagging_platform.marts.queries.top_interests import top_interests
@@ -51,12 +51,14 @@ def read_addressees(home: Home, segment: Segment, *, allow_stale: bool = False) 
             raise StaleMartsError(
                 f"The marts still hold pages that are now withheld. {HOW_TO_REBUILD}"
             )
-        rows = marts.execute(_MEMBERS, [segment.segment_id]).fetchall()
-        members, groups, problem = pl.DataFrame(rows, PEOPLE_SCHEMA, orient="row"), None, None
+        members = pl.DataFrame(marts.sql(_MEMBERS, params=[segment.segment_id]))
+        groups, problem = None, None
         if holdout and is_built_as_running(marts, holdout.holdout_id):
             groups = read_groups(marts, holdout.holdout_id)
             # The mart of members leaves them out already. They are added to be accounted for.
-            members.extend(groups.filter("is_held_out", "is_member").select(members.columns))
+            members.vstack(
+                groups.filter("is_held_out", "is_member").select(members.columns), in_place=True
+            )
             problem = WITHHELD if holdout.is_withheld(home) else None
     members = members.select("email", "recipient_id")
     addressees = choose_addressees(home, repr(segment.name), members, noun="members", groups=groups)

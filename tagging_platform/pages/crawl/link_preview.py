@@ -13,7 +13,7 @@ from tagging_platform.pages.links.link_verdicts import LinkVerdict, judge_link
 from tagging_platform.storage.exclusions import load_exclusions
 from tagging_platform.storage.home import Home
 
-_PRIVATE = "a private address that crawl.allow_hosts does not list"
+_PRIVATE = "a private address that is not allowed (crawl.allow_hosts)"
 
 
 def preview_verdicts(home: Home, urls: Iterable[str]) -> list[LinkVerdict]:

@@ -107,4 +107,4 @@ class SsrfGuard(AbstractResolver):
 
 
 def _private(host: str) -> RefusedError:
-    return RefusedError(f"{host} is a private address that crawl.allow_hosts does not list")
+    return RefusedError(f"{host} is a private address that is not allowed (crawl.allow_hosts)")

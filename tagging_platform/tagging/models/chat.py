@@ -35,7 +35,7 @@ _HALTING_STATUSES = {
     401: "The model server refused the key (OPENAI_API_KEY, or the one saved in the console)",
     402: "The model account has no quota left",
     403: "The key may not use this model",
-    404: "The server has no such model or path; check model.name and the base URL",
+    404: "The server has no such model (model.name), or its base URL is wrong",
 }
 _SPENT = ("insufficient_quota", "credit_balance_exhausted", "spend_limit_exceeded")
 _TOO_LONG = re.compile(
@@ -53,7 +53,9 @@ class ChatClient:
         self.settings = settings
         self._key = environment_key() if key is None else key
         if not self._key and is_openai_host(settings):
-            raise HaltError("model.provider is openai, but OPENAI_API_KEY is not set.")
+            raise HaltError(
+                "A hosted model is chosen (model.provider), but OPENAI_API_KEY is not set."
+            )
         if not (self._key.isascii() and self._key.isprintable()):
             raise HaltError("OPENAI_API_KEY holds characters that no key has. Copy it again.")
         self._ledger = Ledger(state, settings)
@@ -73,7 +75,9 @@ class ChatClient:
         Raises `BadReplyError`, `BusyError` or `HaltError`.
         """
         if prompt.tokens + self.settings.reply_tokens > self.settings.context_tokens:
-            raise BadReplyError(f"about {prompt.tokens:,} tokens do not fit model.context_tokens")
+            raise BadReplyError(
+                f"about {prompt.tokens:,} tokens do not fit the context (model.context_tokens)"
+            )
         busy_tries = 0
         with self._slots:
             dialect = self._dialect

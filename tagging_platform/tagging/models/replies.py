@@ -80,11 +80,11 @@ def object_in(response: bytes, prompt: Prompt, usage: Usage | None) -> dict[str,
     if choice.message.refusal or choice.finish_reason == "content_filter":
         raise BadReplyError("the model refused to answer")
     if choice.finish_reason == "length":
-        raise BadReplyError("the reply was cut off; model.reply_tokens may be too low")
+        raise BadReplyError("the reply was cut off; its limit may be too low (model.reply_tokens)")
     if usage and _SMALLEST_CONTEXT <= usage.input < _fewest_tokens(prompt):
         raise BadReplyError(
             f"the server read only {usage.input:,} tokens of the prompt; raise its context size "
-            "or lower model.context_tokens"
+            "or lower ours (model.context_tokens)"
         )
     text = choice.message.text.strip()
     # The object must be all that follows the reasoning, so a draft or a quotation is never taken.

@@ -188,6 +188,8 @@ def test_a_share_is_never_rounded_to_none_or_all(share, written):
         ("There is no rule 3. See `tagging rules list`.", "There is no rule 3."),
         ("Rows are under “May”. --campaign or ingest.files renames them.", "Rows are under “May”."),
         ("It failed. `tagging doctor` checks it. Nothing is lost.", "It failed. Nothing is lost."),
+        ("Raise the cap (model.monthly_cap_usd), or wait.", "Raise the cap, or wait."),
+        ("It is empty. Check lake.url. See state.csv.", "It is empty. See state.csv."),
         ("There is no topic 'a --flag'.", "There is no topic 'a --flag'."),
     ],
 )

@@ -64,7 +64,7 @@ def test_an_unlisted_address_gets_no_connection_however_it_is_spelt(crawl, site,
     assert forbidden.connections == 0
     for url in urls:
         [reason] = crawl.failures(url)
-        assert reason.endswith("is a private address that crawl.allow_hosts does not list")
+        assert reason.endswith("is a private address that is not allowed (crawl.allow_hosts)")
 
 
 def test_a_listed_name_is_fetched(crawl, site):

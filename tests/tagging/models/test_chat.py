@@ -144,7 +144,7 @@ def test_a_prompt_is_sized_before_sending_and_a_silent_cut_is_noticed(server, co
         (error(401, "Incorrect key sk-test-secret"), r"refused the key.*Incorrect key \[key\]$"),
         (error(429, code="insufficient_quota"), "no quota left"),
         (error(429, code="project_spend_limit_exceeded"), "no quota left"),
-        (error(404, "No such model"), "check model.name"),
+        (error(404, "No such model"), "no such model"),
         (error(400, param="model"), "refuses model"),
     ],
 )

@@ -212,7 +212,7 @@ def test_answers_paid_for_before_a_halt_are_kept(home, server, open_home):
 
 
 def test_a_taxonomy_that_cannot_fit_is_refused_before_sending(home, server, open_home):
-    with pytest.raises(InputError, match=r"model\.context_tokens is 3,000"):
+    with pytest.raises(InputError, match=r"holds 3,000 \(model\.context_tokens\)"):
         run_stage(open_home(model__context_tokens=3000))
     assert server.requests == []
     assert select(home, sa.func.max(link_stages.c.attempts)) == [(0,)]

@@ -108,7 +108,8 @@ class ProfilePrompts:
         self._pages_tokens = room - self._vocabulary_tokens - 20
         if self._pages_tokens < 2 * _SMALLEST_PAGE_TOKENS:
             raise InputError(
-                "model.context_tokens leaves no room for a page to be profiled. Raise it, or "
+                "The model's context (model.context_tokens) leaves no room for a page to be "
+                "profiled. Raise it, or "
                 "lower model.reply_tokens."
             )
         # JSON's escapes can double a text.

@@ -90,7 +90,8 @@ class Prompter:
             needed = model.context_tokens + int(one_page - self._budget) + 1
             raise InputError(
                 f"The taxonomy, one page and the reply need about {needed:,} tokens, and "
-                f"model.context_tokens is {model.context_tokens:,}. Raise it, or lower "
+                f"the context holds {model.context_tokens:,} (model.context_tokens). Raise it, or "
+                "lower "
                 "tagging.page_tokens or model.reply_tokens."
             )
         version = fingerprint(_RULES, has_descriptions, tagging.page_tokens, model.reasoning_effort)
