@@ -2,7 +2,8 @@
 
     python -m benchmarks.console HOME [--only /explore] [--repeats 3] [--reviews 60]
 
-Screens are found by following links as an admin, so their ids are real. Each is fetched from a
+Screens are found by following links as an admin, so their ids are real. Those that no link leads to
+in a fresh home are given something to show first. Each is fetched from a
 server on loopback, and the times leave out the browser's own work. Explore's views are then timed
 under each kind of filter.
 """
@@ -57,13 +58,39 @@ def is_screen(route: GuardedRoute) -> bool:
     return "GET" in route.methods and route.role is not None and not is_file
 
 
+def unlinked(client: httpx2.Client) -> Iterator[str]:
+    """Makes what some screens need, and gives their addresses."""
+    log = "email,url,time\nada@example.org,https://example.edu/pages/1,2026-03-02 09:00\n"
+    for address, content in (
+        ("/attributes/uploads", "email,tier\nada@example.org,gold\n"),
+        ("/start/taxonomy", "id,name\nmusic,Music\n"),
+        ("/start/uploads", log),
+        ("/start/uploads", log.replace("email,url,time", "who,what,when")),
+    ):
+        asked = client.post(address, files={"file": ("sample.csv", content)})
+        yield asked.url.raw_path.decode()
+    client.post("/connect/webhook", data={"name": "sample"}).raise_for_status()
+    yield "/sources/sample"
+    segment = client.get("/api/segments").json()["items"][0]["segment_id"]
+    # Adding a sync sends nothing.
+    yield client.post(f"/segments/{segment}/syncs", data={"destination": "klaviyo"}).url.path
+    for each in client.get("/api/campaigns?per_page=1000").json()["items"]:
+        if each["kind"] == "list":
+            yield f"/campaigns/{each['campaign_key']}/audience"
+    for page in client.get("/api/explore/pages?per_page=5").json()["items"]:
+        insight = client.get("/api/recommendations", params={"url": page["url"]}).json()
+        for advice in insight["recommendations"]:
+            handed = {"recommendation_id": advice["recommendation_id"]}
+            yield f"/tasks/{client.post('/api/tasks', json=handed).json()['task_id']}"
+            return
+
+
 def walk(
     client: httpx2.Client, routes: list[GuardedRoute], start: str, repeats: int
 ) -> Iterator[tuple[str, str, list[Timing]]]:
     """Each screen, at addresses that differ in kind, with its timings."""
-    waiting, kinds = deque([start]), defaultdict(set)
-    while waiting:
-        address = waiting.popleft()
+    waiting, kinds, later = deque([start]), defaultdict(set), unlinked(client)
+    while address := waiting.popleft() if waiting else next(later, None):
         _, _, path, query, _ = urlsplit(address)
         route = next((r for r in routes if "GET" in r.methods and r.path_regex.match(path)), None)
         if route is None or not is_screen(route) or not path.startswith(start):
@@ -92,12 +119,16 @@ def filtered(client: httpx2.Client, repeats: int) -> Iterator[tuple[str, str, li
     [segment, *_] = client.get("/api/segments").json()["items"]
     [cluster, *_] = client.get("/api/explore/topics").json()["items"]
     [page, *_] = client.get("/api/explore/pages").json()["items"]
+    of_cluster = f"/explore?topic_id={cluster['topic_id']}"
     views = {
         "clusters": "/explore?view=impact",
         "90 days": "/explore?days=90",
         "Engagement": "/explore?view=engagement",
         "Conversion": "/explore?view=conversion",
-        "a cluster": f"/explore?topic_id={cluster['topic_id']}",
+        "a cluster": of_cluster,
+        "a cluster, Engagement, 90 days": f"{of_cluster}&view=engagement&days=90",
+        "gaps": "/explore?show=gaps",
+        "goals": "/explore?show=goals&view=conversion",
         "all pages": "/explore?show=pages",
         "all pages, Engagement": "/explore?show=pages&view=engagement",
         "a page": f"/explore/pages/{page['link_id']}?view=impact",
@@ -146,18 +177,19 @@ def report(client: httpx2.Client, routes: list[GuardedRoute], asked: argparse.Na
     found: Iterator[tuple[str, str, list[Timing]]] = walk(client, routes, asked.only, asked.repeats)
     if "/explore".startswith(asked.only):
         found = chain(found, filtered(client, asked.repeats))
-    # By CPU time, which other work on the machine disturbs far less.
     slowest: dict[str, tuple[float, float, float, str]] = {}
     for screen, address, timings in found:
         wall, cpu = (statistics.median(part) for part in zip(*timings, strict=True))
         row = (cpu, wall, timings[0].wall, address)
-        slowest[screen] = max(slowest.get(screen, row), row)
-    print("| Screen | CPU s | Median s | First s | Its slowest address |\n|---|---|---|---|---|")
+        others = slowest.get(screen, row)
+        worst = max(others, row)
+        slowest[screen] = (worst[0], max(others[1], wall), max(others[2], row[2]), worst[3])
+    print("| Screen | CPU s | Median s | First s | Its dearest address |\n|---|---|---|---|---|")
     for screen, (cpu, wall, first, address) in sorted(slowest.items(), key=lambda row: -row[1][0]):
         print(f"| `{screen}` | {cpu:.2f} | {wall:.2f} | {first:.2f} | `{address[:80]}` |")
-    for place, name in enumerate(("CPU", "clock")):
+    for place, name in enumerate(("of CPU", "by the clock", "at a first visit")):
         late = [screen for screen, row in slowest.items() if row[place] > SCREEN_TARGET_S]
-        print(f"Over {SCREEN_TARGET_S:g} s by the {name}: {len(late)} of {len(slowest)} screens.")
+        print(f"Over {SCREEN_TARGET_S:g} s {name}: {len(late)} of {len(slowest)} screens.")
     screens = {r.path for r in routes if is_screen(r) and r.path.startswith(asked.only)}
     print(f"No link led to: {', '.join(sorted(screens - slowest.keys())) or 'none'}.")
     timings = list(review(client, asked.reviews))
@@ -182,6 +214,8 @@ def main() -> None:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
     os.environ["TAGGING_SERVE__CONSOLE_PORT"] = str(port)
+    os.environ["TAGGING_WRITEBACK__KLAVIYO_API_KEY"] = "unused"
+    os.environ["TAGGING_WRITEBACK__KLAVIYO_URL"] = f"http://127.0.0.1:{port}"
     with tempfile.TemporaryDirectory() as folder:
         home = copy_home(asked.home.resolve(), Path(folder))
         if simulated := simulate_tagging(home):

@@ -19,6 +19,8 @@ from tagging_platform.storage.page import Page, store_page
 from tagging_platform.storage.state.schema.links import links
 from tagging_platform.storage.state.schema.pages import pages, snapshots
 from tagging_platform.storage.state.schema.reviews import reviews
+from tagging_platform.storage.state.schema.tags import experiments
+from tagging_platform.tagging.model_trials import TRIAL_PAGES
 from tagging_platform.tagging.reviews.audits import draw_more
 from tagging_platform.tagging.reviews.topic_choices import require_scheme
 from tagging_platform.tagging.tags.answer_store import Tagging, store_tagging
@@ -31,7 +33,11 @@ _HALVES = """
         ((select count(*) from recipients) + range) // 2
     from range(2);
     insert into filter_members select -1 - row_number() over () % 2, row_number() over ()
-    from recipients
+    from recipients;
+    insert into topic_attributes by name
+    select attribute, value, scheme, topic_id, depth, people, people as group_readers,
+        0.1 as share_of_reading, 1 as lift, false as is_significant
+    from filter_groups, topics where attribute = 'half'
 """
 
 
@@ -76,6 +82,9 @@ def simulate_tagging(home: Home) -> int:
         if connection.scalar(sa.select(sa.func.count()).select_from(pages)):
             return 0
         link_ids = connection.scalars(sa.select(links.c.link_id).where(links.c.is_taggable)).all()
+        trial = Identity(scheme.name, scheme.version, "simulated on trial", "1")
+        started = {"name": "trial", "settings": {}, "started_at": clock.now()}
+        connection.execute(experiments.insert().values(**started, **trial._asdict()))
         for link_id in link_ids:
             capture = {"captured_at": clock.now(), "content_type": "text/html", "body_key": ""}
             insert = snapshots.insert().values(link_id=link_id, **capture)
@@ -92,5 +101,8 @@ def simulate_tagging(home: Home) -> int:
             )
             identity = Identity(scheme.name, scheme.version, "simulated", "1")
             store_tagging(connection, Tagging(key, key, identity, f"{key}", answer), is_live=True)
+            if key <= TRIAL_PAGES:
+                tried = Tagging(key, key, trial, f"{key}", answer)
+                store_tagging(connection, tried, is_live=False)
     draw_more(home.state, scheme.name, int(len(link_ids) * AUDIT_SHARE))
     return len(link_ids)

@@ -12,7 +12,7 @@ import polars as pl
 
 from tagging_platform.core.errors import InputError
 from tagging_platform.core.text.words import plural
-from tagging_platform.ingest.consent.statuses import SUBSCRIBED, read_consent
+from tagging_platform.ingest.consent.statuses import SUBSCRIBED, Consent, read_consent
 from tagging_platform.ingest.suppression.do_not_profile import (
     suppressed_addresses,
     suppressed_people,
@@ -22,8 +22,6 @@ from tagging_platform.ingest.suppression.privacy_requests import has_unfinished_
 from tagging_platform.storage.home import Home
 
 Row = TypeVar("Row")
-
-PEOPLE_SCHEMA = pl.Schema({"recipient_id": pl.String(), "email": pl.String()})
 
 _REASONS = {
     "unsubscribed": "unsubscribed",
@@ -68,7 +66,7 @@ class Addressees:
         return f"Left out: {self.list_left_out()}." if self.left_out else "Nobody is left out."
 
 
-def choose_addressees(
+def choose_addressees(  # noqa: PLR0913 - who, and each thing that narrows them
     home: Home,
     name: str,
     given: pl.DataFrame,
@@ -76,6 +74,7 @@ def choose_addressees(
     noun: str = "people",
     among: pl.Expr | None = None,
     groups: pl.DataFrame | None = None,
+    consent: Consent | None = None,
 ) -> Addressees:
     """Keeps the contactable people who may be profiled, and objects if they are too few.
 
@@ -83,6 +82,7 @@ def choose_addressees(
     Opt-outs and objections are read as they are now, so those since the last build hold too.
     `among` is a cap: it narrows the people who are kept, and counts nobody as left out.
     `groups` has `recipient_id` and `is_held_out` for those whom a running holdout has enrolled.
+    `consent` spares reading it again, for a caller that has just done so.
     """
     is_held_out, is_eligible = pl.lit(value=False), pl.lit(value=True) if among is None else among
     if groups is not None:
@@ -90,7 +90,7 @@ def choose_addressees(
         is_held_out = ids.is_in(groups.filter("is_held_out")["recipient_id"].implode())
         # Whoever became contactable after the build has no group yet, and may be drawn into either.
         is_eligible &= ids.is_in(groups["recipient_id"].implode())
-    consent = read_consent(home)
+    consent = consent or read_consent(home)
     verdicts = consent.addresses.select("email", "recipient_id").join(
         consent.people().rename({"email": "best_email"}), "recipient_id"
     )

@@ -98,31 +98,26 @@ _SHIFTS = """
         from choices
         group by reader, topic, move
         having count(*) > 2 and by_chance > 1e-12
-    ),
-    flags as (
-        select
-            topic_id,
-            count(*) filter (trend = 'rising') as rising,
-            count(*) filter (trend = 'cooling') as cooling
-        from recipient_interest where scheme = $scheme and trend is not null
-        group by topic_id
     )
     select
         topic_id,
         -- The steady majority drift a little one way, and those who changed a long way the other.
         if(sum(drift ** 3 - cube_by_chance) > 0, 'rising', 'cooling') as trend,
-        coalesce(any_value(rising), 0) as rising,
-        coalesce(any_value(cooling), 0) as cooling,
         sum(drift ** 2) / sum(by_chance) as ratio,
         sum(drift ** 2 - by_chance) / sqrt(sum((drift ** 2 - by_chance) ** 2) + 1e-12) as z,
         sum(move) / sqrt(sum(move ** 2) + 1e-12) as z_of_own_clicks
     from readers
     inner join topics on topic = hash(topic_id) and scheme = $scheme
-    left join flags using (topic_id)
     group by topic_id
     having count(*) >= greatest($fewest, 20)
     -- A cluster and its only topic differ by rounding alone, and the cluster should speak for both.
     order by round(z, 6) desc, any_value(depth), topic_id
+"""
+_FLAGS = """
+    select topic_id, count(*) filter (trend = 'rising'), count(*) filter (trend = 'cooling')
+    from recipient_interest
+    where scheme = ? and trend is not null and topic_id in (select unnest(?::text[]))
+    group by topic_id
 """
 
 
@@ -131,8 +126,8 @@ class Shift(Record):
 
     topic_id: str
     trend: Literal["rising", "cooling"]
-    rising: int
-    cooling: int
+    rising: int = 0
+    cooling: int = 0
     ratio: float
     """How many times as far its readers have drifted as chance would take them, in variance."""
     z: float
@@ -150,12 +145,14 @@ def shifts_beyond_chance(marts: DuckDBPyConnection, scheme: str, fewest: int) ->
     [(last_id,)] = marts.execute(_LAST_SAMPLED, [_MOST_ENGAGEMENTS]).fetchall()
     parameters = {"scheme": scheme, "fewest": fewest, "last_id": last_id}
     shifts = mart_records(marts, Shift, _SHIFTS, parameters)
-    return [
-        each
+    clear = {
+        each.topic_id: each
         for each in shifts
         if each.ratio >= _SMALLEST_RATIO
         and each.z_of_own_clicks >= _LEAST_Z_OF_OWN_CLICKS
         and ndtr(-each.z) * len(shifts) <= _FALSE_ALARMS
-        # When most readers rise, the rest seem to cool beside them. Their own trends say otherwise.
-        and each.people + _HANDFUL > max(each.rising, each.cooling)
-    ]
+    }
+    for topic_id, rising, cooling in marts.execute(_FLAGS, [scheme, list(clear)]).fetchall():
+        clear[topic_id] = clear[topic_id].model_copy(update={"rising": rising, "cooling": cooling})
+    # When most readers rise, the rest seem to cool beside them. Their own trends say otherwise.
+    return [s for s in clear.values() if s.people + _HANDFUL > max(s.rising, s.cooling)]
