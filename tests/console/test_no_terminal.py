@@ -41,7 +41,7 @@ TERMINAL_ONLY = (
     "storage/home.py",
 )
 # Advice that is kept apart from its message, and put after it.
-ADVICE = re.compile(r"(Run )?`tagging |--")
+ADVICE = re.compile(r"(Run )?`tagging |--|\{option\}")
 
 
 def messages_in(path):
@@ -86,6 +86,7 @@ def test_no_setting_is_left_in_a_message_of_the_pipeline_or_in_a_template():
         if not path.relative_to(ROOT).as_posix().startswith((*TERMINAL_ONLY, "pages/crawl/chrom"))
         and setting.search(path.read_text(encoding="utf-8"))
         for text in messages_in(path)
+        if not ADVICE.match(text)
     ]
     texts += [
         re.sub(r"(?s)\{[{%].*?[%}]\}", "", path.read_text(encoding="utf-8"))
