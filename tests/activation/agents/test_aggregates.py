@@ -17,7 +17,8 @@ def test_an_overview_follows_the_range_and_equals_the_marts(home):
     answer = query_aggregates(home, sql.format(""), first_day=date(2026, 4, 1))
 
     with open_marts(home) as marts:
-        assert answer.rows == [list(marts.execute(sql.format("('2026-04-01')")).fetchone())]
+        published = marts.execute(sql.format("('2026-04-01', goal := 'Application')")).fetchone()
+    assert answer.rows == [list(published)]
 
 
 def test_all_that_an_agent_can_read_holds_no_person_and_no_small_cell(home):

@@ -48,7 +48,8 @@ def test_the_facts_of_a_range_equal_a_count_of_its_events(home):
 
     april = [each for each in world.events() if each.time >= world.APRIL]
     readers = {each.person for each in april if each.url == url("fair")}
-    converters = readers & {each.person for each in april if each.goal}
+    converters = readers & {each.person for each in april if each.goal == "Application"}
+    assert facts["subject.conversion_rate"].phrase.endswith("reaching the goal “Application”")
     assert facts["subject.reach"].value == len(readers)
     assert facts["subject.links_sent"].value == len(world.PEOPLE)
     assert facts["subject.click_rate"].shown == f"{len(readers) / len(world.PEOPLE):.1%}"
