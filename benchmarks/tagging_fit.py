@@ -1,10 +1,11 @@
-"""Fits the zero-shot tagger's weights, and scores each collection with that one left out.
+"""Fits the weights for tagging with no review, and scores each collection with that one left out.
 
-    python -m benchmarks.tagging_fit COLLECTION... --cache FOLDER [--write] [--unseen COLLECTION...]
+    python -m benchmarks.tagging_fit COLLECTION... --cache FOLDER [--unseen COLLECTION...]
 
 A collection is a folder as for `benchmarks.tagging`. Addresses and publishers' labels are hidden,
-since in these collections they are the answer. `--write` stores the weights fitted on them all,
-and `--unseen` scores those weights on collections that have no part in any fit.
+since in these collections they are the answer. Each is scored twice: with each page read alone, and
+once the tagger has studied the unlabelled pages. `--write zero_shot site_model` stores the two sets
+of weights fitted on them all, and `--unseen` scores those on collections that are in no fit.
 """
 
 import argparse
@@ -20,8 +21,9 @@ from benchmarks.tagging import Scored, read_collection
 from tagging_platform.core.settings.tagging import ModelSettings, TaggingSettings
 from tagging_platform.storage.page import Page
 from tagging_platform.tagging.models.embedder import Embedder
-from tagging_platform.tagging.taggers.embedded import zero_shot
-from tagging_platform.tagging.taggers.embedded.features import extract_features
+from tagging_platform.tagging.taggers.embedded import site_model, zero_shot
+from tagging_platform.tagging.taggers.embedded.features import PageFeatures, extract_features
+from tagging_platform.tagging.taggers.embedded.site_model import SiteModel
 from tagging_platform.tagging.taggers.embedded.tagger import as_answer
 from tagging_platform.tagging.taggers.embedded.topic_space import Evidence, Match, TopicSpace
 from tagging_platform.tagging.tags.acceptance import accepted_topics
@@ -51,10 +53,14 @@ FURTHER = [
     "look_alike",
     "section",
 ]
+SITE_RANKING = ["site_meaning", "site_words", "site_share"]
+SITE_CLUES = ["neighbours", "overused", "plenty"]
 # These are set, not fitted: the collections cannot show what a site's own filing is worth, and
 # only one of them has descriptions.
 FILED, FAR, PAIRED = 1.5, -6.0, 1.0
 UNCOVERED_SHARE = 0.08
+# The weight of each collection as it is, as a young site, and as a site on nearly one topic.
+WHOLE_SHARE, YOUNG_SHARE, NARROW_SHARE = 0.5, 0.3, 0.2
 SHORTLIST = 12
 RANKING_PENALTY, CONFIDENCE_PENALTY = 0.03, 0.004
 
@@ -66,6 +72,7 @@ class Collection:
     name: str
     space: TopicSpace
     pages: list[dict]
+    read: list[PageFeatures]
     evidence: Evidence
     labels: np.ndarray
     share: float = 1
@@ -83,7 +90,7 @@ def load(folder: Path, embedder: Embedder, cache: Path) -> Collection:
         extract_features(embedder, Page(title=p["title"], text=p["text"]), cache) for p in pages
     ]
     labels = np.array([[topic in page["labels"] for topic in space.ids] for page in pages])
-    return Collection(folder.name, space, pages, space.matches(read), labels)
+    return Collection(folder.name, space, pages, read, space.matches(read), labels)
 
 
 def without_own_topics(collection: Collection) -> Collection:
@@ -92,7 +99,32 @@ def without_own_topics(collection: Collection) -> Collection:
         name: np.where(collection.labels, signal.min(axis=1, keepdims=True), signal)
         for name, signal in collection.evidence.items()
     }
-    return replace(collection, evidence=evidence, share=UNCOVERED_SHARE)
+    return replace(collection, evidence=evidence, share=UNCOVERED_SHARE * collection.share)
+
+
+def studied(
+    collection: Collection, weights: zero_shot.Weights, most: int = site_model.MOST_PAGES
+) -> Collection:
+    """With the evidence of its first pages, which are in random order."""
+    model = SiteModel.fit(collection.space, collection.read[:most], weights)
+    return replace(collection, evidence=model.evidence(collection.read))
+
+
+def narrowed(collection: Collection) -> Collection:
+    """Its commonest subject's pages, with one in nine on anything else."""
+    counts = collection.labels.sum(axis=0) * (1 - collection.space.section_likeness)
+    is_on = collection.labels[:, counts.argmax()]
+    rows = np.r_[np.flatnonzero(is_on), np.flatnonzero(~is_on)[: is_on.sum() // 8]]
+    pages, read = ([each[row] for row in rows] for each in (collection.pages, collection.read))
+    return replace(collection, pages=pages, read=read, labels=collection.labels[rows])
+
+
+def as_sites(collection: Collection, weights: zero_shot.Weights) -> list[Collection]:
+    return [
+        replace(studied(collection, weights), share=WHOLE_SHARE),
+        replace(studied(collection, weights, site_model.FEWEST_PAGES), share=YOUNG_SHARE),
+        replace(studied(narrowed(collection), weights), share=NARROW_SHARE),
+    ]
 
 
 def minimise(loss: object, rows: np.ndarray, penalty: float, names: list[str]) -> dict:
@@ -122,7 +154,7 @@ def fit_logistic(
     return minimise(loss, rows, penalty, names)
 
 
-def fit_ranking(collections: list[Collection]) -> dict:
+def fit_ranking(collections: list[Collection], names: list[str]) -> dict:
     """Maximises the chance that any of a page's labels comes first."""
     signals, is_label, weights = [], [], []
     for each in collections:
@@ -131,7 +163,7 @@ def fit_ranking(collections: list[Collection]) -> dict:
         )
         best = np.argsort(-promise, axis=1)[:, :SHORTLIST]
         hits = np.take_along_axis(each.labels, best, axis=1)
-        found = np.stack([np.take_along_axis(each.evidence[n], best, 1) for n in RANKING], -1)
+        found = np.stack([np.take_along_axis(each.evidence[n], best, 1) for n in names], -1)
         signals.append(found[hits.any(axis=1)])
         is_label.append(hits[hits.any(axis=1)])
         # Sections say nothing of how well wording finds subjects.
@@ -148,12 +180,14 @@ def fit_ranking(collections: list[Collection]) -> dict:
             )
         return value, gradient
 
-    rows = np.vstack([each.reshape(-1, len(RANKING)) for each in signals])
-    return minimise(loss, rows, RANKING_PENALTY, RANKING) | {"filed": FILED}
+    rows = np.vstack([each.reshape(-1, len(names)) for each in signals])
+    return minimise(loss, rows, RANKING_PENALTY, names) | {"filed": FILED}
 
 
 def fit(collections: list[Collection]) -> zero_shot.Weights:
-    weights = zero_shot.Weights(fit_ranking(collections), {}, {})
+    is_studied = "neighbours" in collections[0].evidence
+    signals, clues = (SITE_RANKING, SITE_CLUES) if is_studied else ([], [])
+    weights = zero_shot.Weights(fit_ranking(collections, RANKING + signals), {}, {})
     collections = [*collections, *map(without_own_topics, collections)]
     found = [
         zero_shot.candidates(c.space, c.evidence, zero_shot.prefer(c.space, c.evidence, weights))
@@ -172,9 +206,9 @@ def fit(collections: list[Collection]) -> zero_shot.Weights:
     allows_more = np.hstack(
         [[c.labels.sum() > 1.5 * len(c.pages)] * len(f.pages) for c, f in pairs]
     )
-    further = logistic(FURTHER, ~is_primary & allows_more)
+    further = logistic(FURTHER + clues, ~is_primary & allows_more)
     further |= {"filed": FILED, "paired": PAIRED}
-    primary = logistic(PRIMARY, is_primary) | {"far": FAR}
+    primary = logistic(PRIMARY + clues, is_primary) | {"far": FAR}
     return weights._replace(primary=primary, further=further)
 
 
@@ -193,24 +227,35 @@ def score(collection: Collection, weights: zero_shot.Weights) -> Scored:
     )
 
 
+def report(collection: Collection, first: zero_shot.Weights, second: zero_shot.Weights) -> None:
+    print(f"{collection.name}, alone: {score(collection, first)}")
+    print(f"{collection.name}, studied: {score(studied(collection, first), second)}", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("collections", type=Path, nargs="+")
     parser.add_argument("--cache", type=Path, required=True, help="where to keep the vectors")
-    parser.add_argument("--write", action="store_true")
+    parser.add_argument("--write", choices=["zero_shot", "site_model"], nargs="+", default=[])
     parser.add_argument("--unseen", type=Path, nargs="+", default=[])
     options = parser.parse_args()
     embedder = Embedder(ModelSettings())
     collections = [load(folder, embedder, options.cache) for folder in options.collections]
-    for left_out in collections:
-        weights = fit([other for other in collections if other is not left_out])
-        print(f"{left_out.name}: {score(left_out, weights)}", flush=True)
-    weights = fit(collections)
+    first = fit(collections)
+    sites = [site for each in collections for site in as_sites(each, first)]
+    second = fit(sites)
+    for each in collections:
+        others = (
+            [other for other in pool if other.name != each.name] for pool in (collections, sites)
+        )
+        report(each, *map(fit, others))
+    print("Unseen:")
     for folder in options.unseen:
-        print(f"{folder.name}, unseen: {score(load(folder, embedder, options.cache), weights)}")
-    if options.write:
-        target = Path(str(files(zero_shot.__package__) / "zero_shot.json"))
-        target.write_text(json.dumps(weights._asdict(), indent=2) + "\n")
+        report(load(folder, embedder, options.cache), first, second)
+    for name, weights in (("zero_shot", first), ("site_model", second)):
+        if name in options.write:
+            target = Path(str(files(zero_shot.__package__) / f"{name}.json"))
+            target.write_text(json.dumps(weights._asdict(), indent=2) + "\n")
 
 
 if __name__ == "__main__":

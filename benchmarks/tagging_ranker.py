@@ -27,6 +27,7 @@ from tagging_platform.taxonomy.taxonomy_files import read_taxonomy
 
 REVIEWS = 200
 PENALTY, LEAST_SPREAD = 5, 0.02
+RANKING_PENALTY, RUNNER_UP_WEIGHT = 4, 0.3
 # The fit is for the average site. Until its own reviews say otherwise, a site is taken as harder.
 CAUTION = 0.4
 START = {**zero_shot.WEIGHTS.ranking, "is_grouping": -4}
@@ -46,14 +47,17 @@ def load(folder: Path, embedder: Embedder, cache: Path) -> tuple[TopicSpace, Evi
 
 def fit(collections: list[tuple[TopicSpace, Evidence, np.ndarray]]) -> ranker.Prior:
     start = np.array([START.get(name, 0) for name in ranker.SIGNALS])
-    each = [ranker.fit_ranking(evidence, labels, start) for _, evidence, labels in collections]
+    each = [
+        ranker.fit_ranking(evidence, labels, start, RANKING_PENALTY)
+        for _, evidence, labels in collections
+    ]
     ranking = np.mean(each, axis=0).round(3)
     rows, right, emphasis = [], [], []
     for space, evidence, labels in collections:
         found, features = ranker.candidates(space, evidence, ranker.prefer(evidence, ranking))
         rows.append(np.column_stack([*features.values()]))
         right.append(space.roll_up(labels, np.maximum)[found.pages, found.topics])
-        emphasis.append(np.where(found.is_primary, 1, ranker.RUNNER_UP_WEIGHT))
+        emphasis.append(np.where(found.is_primary, 1, RUNNER_UP_WEIGHT))
     truth, weight = np.hstack(right), np.hstack(emphasis)
     table = np.vstack(rows)
     # Nothing can be learned of a feature that these collections hardly show, such as filing.

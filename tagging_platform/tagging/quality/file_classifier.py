@@ -16,6 +16,7 @@ from tagging_platform.tagging.quality.certificates import certify_answers
 from tagging_platform.tagging.quality.page_files import FilePage
 from tagging_platform.tagging.quality.retraining import FEWEST_REVIEWS
 from tagging_platform.tagging.quality.thresholds import Certificate, is_sure, thresholds_of
+from tagging_platform.tagging.taggers.embedded.identity import PAGES
 from tagging_platform.tagging.taggers.embedded.tagger import EmbeddedTagger
 from tagging_platform.tagging.taggers.hosted.prompts import Prompter
 from tagging_platform.tagging.taggers.hosted.tagger import HostedTagger
@@ -38,13 +39,27 @@ class Classified:
 def classify(
     home: Home, scheme: Scheme, pages: Sequence[FilePage], reviews: Sequence[FilePage] = ()
 ) -> list[Classified]:
-    """A result for each page, in order. `reviews` teach the model and count as a random audit."""
+    """A result for each page, in order. `reviews` teach the model and count as a random audit.
+
+    The embedded tagger first studies all these pages, as it would a home's.
+    """
+    # The vectors are kept meanwhile, so that a page that is studied is embedded only once.
+    with tempfile.TemporaryDirectory() as cache:
+        return _classify(home, scheme, pages, reviews, Path(cache))
+
+
+def _classify(
+    home: Home, scheme: Scheme, pages: Sequence[FilePage], reviews: Sequence[FilePage], cache: Path
+) -> list[Classified]:
     model, tagging = home.settings.model, home.settings.tagging
     results: dict[int, Classified] = {}
     is_embedded = model.provider == EMBEDDED
     if is_embedded or (tagging.cascade and len(reviews) >= FEWEST_REVIEWS):
+        embedded = EmbeddedTagger(model, scheme, cache)
+        if frozen := embedded.study([page.subject for page in (*pages, *reviews)]):
+            embedded = embedded.with_model(frozen, 1, PAGES)
         with threadpool_limits(model.embedder_threads):
-            embedded, audited = _best_embedded(EmbeddedTagger(model, scheme), reviews)
+            embedded, audited = _best_embedded(embedded, reviews)
         certificates = certify_answers(tagging, scheme, audited, [r.labels for r in reviews])
         if is_embedded:
             return _decide(tagging, embedded, pages, certificates)

@@ -28,7 +28,7 @@ from tagging_platform.tagging.taggers.cached_answers import (
     questions,
 )
 from tagging_platform.tagging.taggers.embedded.identity import basis
-from tagging_platform.tagging.taggers.loader import Taggers
+from tagging_platform.tagging.taggers.loader import Taggers, next_version
 from tagging_platform.tagging.tags.acceptance import TagStatus
 from tagging_platform.tagging.tags.answer_store import store_tagging
 from tagging_platform.tagging.tags.answers import EMBEDDED, Answer
@@ -127,6 +127,10 @@ def _inputs(home: Home, scheme: Scheme) -> str | None:
         .join_from(taggings, snapshots)
         .where(taggings.c.scheme == scheme.name, taggings.c.is_live)
         .where(snapshots.c.link_id.in_(reviewed)),
+        # A model that has studied the site is given the pages that wait.
+        sa.select(sa.func.count(learned_models.c.model_key)).where(
+            learned_models.c.scheme == scheme.name, learned_models.c.pages > 0
+        ),
     )
     with home.state.read() as connection:
         counts = [count for query in queries for count in connection.execute(query).one()]
@@ -134,9 +138,8 @@ def _inputs(home: Home, scheme: Scheme) -> str | None:
     settings = model.provider, tagging.target_precision, tagging.accept_threshold, tagging.cascade
     # Each paid run adds answers, so they are counted in steps as large as a retraining needs.
     steps = int(math.log(_model_answers(home, scheme) or 1, 1 + RETRAIN_SHARE))
-    return (
-        fingerprint(counts, steps, settings, basis(model, scheme)) if counts[0] or steps else None
-    )
+    has_lessons = counts[0] or counts[-1] or steps
+    return fingerprint(counts, steps, settings, basis(model, scheme)) if has_lessons else None
 
 
 def _model_answers(home: Home, scheme: Scheme) -> int:
@@ -188,9 +191,8 @@ def _train_challenger(
         merit(scheme, [answers[i] for i in judged], [labels[i] for i in judged])
         for answers in (new_answers, old_answers)
     )
-    newest = sa.select(sa.func.max(learned_models.c.version)).filter_by(scheme=scheme.name)
     with home.state.read() as connection:
-        training = Training((connection.scalar(newest) or 0) + 1, new_merit, old_merit)
+        training = Training(next_version(connection, scheme.name), new_merit, old_merit)
     key = home.lake.store(MODELS, frozen, ".npz") if training.is_adopted else None
     challenger = incumbent.with_model(frozen, training.version)
     results = zip(pages, questions(challenger, pages), new_answers, strict=True)

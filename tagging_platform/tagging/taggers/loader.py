@@ -9,7 +9,12 @@ from tagging_platform.core.settings.tagging import ModelSettings
 from tagging_platform.storage.home import Home
 from tagging_platform.storage.state.schema.tags import certifications, learned_models
 from tagging_platform.tagging.models.api_keys import api_key
-from tagging_platform.tagging.taggers.embedded.identity import basis, embedded_identity
+from tagging_platform.tagging.taggers.embedded.identity import (
+    PAGES,
+    REVIEWS,
+    basis,
+    embedded_identity,
+)
 from tagging_platform.tagging.taggers.hosted.prompts import Prompter
 from tagging_platform.tagging.tags.answer_store import is_of
 from tagging_platform.tagging.tags.answers import EMBEDDED, Identity, Tagger
@@ -37,15 +42,15 @@ class Taggers:
     def embedded(self, scheme: Scheme) -> "EmbeddedTagger":
         from tagging_platform.tagging.taggers.embedded.tagger import EmbeddedTagger  # noqa: PLC0415
 
-        version, key = self._learned_model(scheme)
-        identity = embedded_identity(self.settings, scheme, version)
+        version, source, key = self._learned_model(scheme)
+        identity = embedded_identity(self.settings, scheme, version, source)
         old = self._embedded
         if old and (old.identity, old.scheme.topics) == (identity, scheme.topics):
             return old
         tagger = EmbeddedTagger(self.settings, scheme, self._home.cache)
         if version and key:
             try:
-                tagger = tagger.with_model(self._home.lake.read(key), version)
+                tagger = tagger.with_model(self._home.lake.read(key), version, source)
             except FileNotFoundError:
                 raise PlatformError(
                     f"The learned model {key} is missing from the lake. Restore it from a backup."
@@ -67,7 +72,7 @@ class Taggers:
         return self._hosted
 
     def embedded_identity(self, scheme: Scheme) -> Identity:
-        return embedded_identity(self.settings, scheme, self._learned_model(scheme)[0])
+        return embedded_identity(self.settings, scheme, *self._learned_model(scheme)[:2])
 
     @property
     def uses_embedded(self) -> bool:
@@ -82,13 +87,19 @@ class Taggers:
             certified = sa.exists().where(is_embedded, certifications.c.is_certified)
             return bool(connection.scalar(sa.select(certified)))
 
-    def _learned_model(self, scheme: Scheme) -> tuple[int | None, str | None]:
+    def _learned_model(self, scheme: Scheme) -> tuple[int | None, str, str | None]:
         query = (
-            sa.select(learned_models.c.version, learned_models.c.model_key)
+            sa.select(*learned_models.c["version", "pages", "model_key"])
             .filter_by(scheme=scheme.name, basis=basis(self.settings, scheme))
             .where(learned_models.c.model_key.is_not(None))
             .order_by(learned_models.c.version.desc())
         )
         with self._home.state.read() as connection:
-            newest = connection.execute(query).first()
-        return (newest.version, newest.model_key) if newest else (None, None)
+            version, pages, key = connection.execute(query).first() or (None, 0, None)
+        return version, PAGES if pages else REVIEWS, key
+
+
+def next_version(connection: sa.Connection, scheme_name: str) -> int:
+    """The number of the next model that is learned."""
+    newest = sa.select(sa.func.max(learned_models.c.version)).filter_by(scheme=scheme_name)
+    return (connection.scalar(newest) or 0) + 1

@@ -2,16 +2,21 @@
 
 import random
 
+import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
 from tagging_platform.core.settings.tagging import ModelSettings
 from tagging_platform.storage.page import Page
+from tagging_platform.tagging.models.embedder import Embedder
 from tagging_platform.tagging.taggers.cached_answers import questions
+from tagging_platform.tagging.taggers.embedded.caution import caution, lowered
 from tagging_platform.tagging.taggers.embedded.features import content_words
-from tagging_platform.tagging.taggers.embedded.learned_model import thaw
+from tagging_platform.tagging.taggers.embedded.learned_model import LearnedModel, thaw
 from tagging_platform.tagging.taggers.embedded.tagger import EmbeddedTagger
+from tagging_platform.tagging.taggers.embedded.topic_space import TopicSpace
 from tagging_platform.tagging.taggers.embedded.topic_words import TopicWords
+from tagging_platform.tagging.taggers.embedded.zero_shot import Prediction
 from tagging_platform.tagging.tags.acceptance import accepted_topics
 from tagging_platform.tagging.tags.answers import Answer, Subject
 from tagging_platform.taxonomy.scheme import Scheme, Topic
@@ -170,8 +175,8 @@ def test_a_models_answers_teach_topics_but_only_reviews_teach_confidence(tagger)
     assert accepted(taught, page(*STARS)) == ["astronomy"]
     assert answer(taught, page(*VAGUE)).primary.confidence < 0.8
     all_wrong, _ = tagger.train(readings, [["robotics"]] * len(plain), lessons=len(plain))
-    rankers = (thaw(each, "main", None).ranker.arrays for each in (frozen, all_wrong))
-    assert_array_equal(*(arrays["weights"] for arrays in rankers))
+    models = (LearnedModel.from_arrays(thaw(each, "main"), None) for each in (frozen, all_wrong))
+    assert_array_equal(*(model.ranker.arrays["weights"] for model in models))
 
 
 def test_reviews_teach_what_each_sites_sections_mean(tagger):
@@ -193,3 +198,22 @@ def test_reviews_teach_what_each_sites_sections_mean(tagger):
     frozen, _ = tagger.train(readings, [[meanings[place]] for place in places])
     taught = tagger.with_model(frozen, 1)
     assert {p: answer(taught, filed(*p)).primary.topic_id for p in meanings} == meanings
+
+
+@pytest.mark.parametrize(
+    ("doubtful_right", "is_review", "is_accepted"),
+    [(95, True, True), (70, True, False), (70, False, True)],
+)
+def test_tags_that_reviews_do_not_bear_out_fall_below_the_threshold(
+    doubtful_right, is_review, is_accepted
+):
+    """Of 300 out-of-fold tags, 200 are sure and nearly all right, and 100 barely pass."""
+    space = TopicSpace(Scheme([Topic("a", None, "Food")]), Embedder(ModelSettings()))
+    stated = np.repeat([0.99, 0.85], [200, 100])[:, None]
+    labels = 1.0 * np.r_[np.arange(200) < 195, np.arange(100) < doubtful_right][:, None]
+    given = [Prediction(each, each, is_off_topic=False) for each in stated]
+    cut = caution(space, given, labels, np.full(300, is_review))
+    sure, doubtful, unsure = lowered(
+        Prediction(None, np.array([0.99, 0.85, 0.3]), is_off_topic=False), cut
+    ).confidence
+    assert (sure > 0.95, doubtful >= 0.8, unsure) == (True, is_accepted, pytest.approx(0.3))

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from tagging_platform.core.errors import InputError
 
 # The newest revision in `versions/`. Knowing it saves each command from importing Alembic.
-HEAD = "0018"
+HEAD = "0019"
 _ADVISORY_LOCK = 0x7A661
 
 

@@ -55,7 +55,7 @@ certifications = sa.Table(
     sa.Column("checked_at", UtcTime, nullable=False),
 )
 
-# Each model trained on reviews. The newest adopted one for today's `basis` is in force.
+# Each model trained on reviews or pages. The newest adopted one for today's `basis` is in force.
 learned_models = sa.Table(
     "learned_models",
     metadata,
@@ -68,6 +68,8 @@ learned_models = sa.Table(
     sa.Column("merit", sa.Float, nullable=False),
     sa.Column("merit_to_beat", sa.Float, nullable=False),
     sa.Column("trained_at", UtcTime, nullable=False),
+    # The unreviewed pages that it studied. A model has these or reviews, never both.
+    sa.Column("pages", sa.Integer, nullable=False, server_default="0"),
 )
 
 # The fingerprint of the reviews and settings from which the platform last learned.

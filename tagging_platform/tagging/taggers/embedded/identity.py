@@ -7,12 +7,15 @@ from tagging_platform.taxonomy.scheme import Scheme
 
 # Raise it whenever a change to this package alters an answer. Certificates and learned models
 # then lapse, and the next run learns from the reviews again.
-RECIPE = 3
+RECIPE = 4
+REVIEWS, PAGES = "reviews", "pages"
 
 
-def embedded_identity(settings: ModelSettings, scheme: Scheme, version: int | None) -> Identity:
-    """`version` is that of the model learned from reviews; `None` is the zero-shot tagger."""
-    model = f"{EMBEDDED}:{settings.embedder}" + (f"+reviews.v{version}" if version else "")
+def embedded_identity(
+    settings: ModelSettings, scheme: Scheme, version: int | None, source: str = REVIEWS
+) -> Identity:
+    """`version` is that of the model learned from `source`; `None` is the zero-shot tagger."""
+    model = f"{EMBEDDED}:{settings.embedder}" + (f"+{source}.v{version}" if version else "")
     options = fingerprint(
         (settings.embedder_file, sorted(settings.embedder_languages)),
         (settings.multilingual_embedder, settings.multilingual_embedder_file),

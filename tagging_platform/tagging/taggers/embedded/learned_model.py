@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tagging_platform.tagging.taggers.embedded.base_scorers import BaseScorers
+from tagging_platform.tagging.taggers.embedded.caution import caution, lowered
 from tagging_platform.tagging.taggers.embedded.features import PageFeatures
 from tagging_platform.tagging.taggers.embedded.kernels import Arrays, TrainingCorpus
 from tagging_platform.tagging.taggers.embedded.ranker import CalibratedRanker
@@ -20,20 +21,22 @@ FOLDS = 10
 
 @dataclass(frozen=True)
 class LearnedModel:
-    """An immutable trained model: the corpus, the base scorers and the ranker."""
+    """An immutable trained model: the corpus, the base scorers, the ranker and its caution."""
 
     corpus: TrainingCorpus
     scorers: BaseScorers
     ranker: CalibratedRanker
+    cut: float
 
     def predict(self, features: PageFeatures) -> Prediction:
         matches = self.ranker.space.matches([features])
         evidence = self.scorers.evidence(self.corpus.similarities([features]), matches)
-        return self.ranker.predict(evidence)[0]
+        return lowered(self.ranker.predict(evidence)[0], self.cut)
 
     def arrays(self) -> Arrays:
         parts = (self.corpus.arrays(), self.scorers.arrays, self.ranker.arrays)
-        return {f"{i}.{key}": array for i, part in enumerate(parts) for key, array in part.items()}
+        named = {f"{i}.{key}": array for i, part in enumerate(parts) for key, array in part.items()}
+        return named | {"cut": np.array(self.cut)}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, space: TopicSpace) -> Self:
@@ -41,21 +44,24 @@ class LearnedModel:
             TrainingCorpus.from_arrays(_under(arrays, "0")),
             BaseScorers(space, _under(arrays, "1")),
             CalibratedRanker(space, _under(arrays, "2")),
+            float(arrays["cut"]),
         )
 
 
-def freeze(models: Mapping[str, LearnedModel]) -> bytes:
+def freeze(models: Mapping[str, Arrays]) -> bytes:
     """A NumPy archive of named models, which holds no code and opens in any later release."""
-    named = {f"{name}.{k}": v for name, model in models.items() for k, v in model.arrays().items()}
+    named = {f"{name}.{k}": v for name, arrays in models.items() for k, v in arrays.items()}
     archive = io.BytesIO()
     np.savez_compressed(archive, allow_pickle=False, **named)
     return archive.getvalue()
 
 
-def thaw(frozen: bytes, name: str, space: TopicSpace) -> LearnedModel | None:
+def thaw(frozen: bytes | None, name: str) -> Arrays:
+    """The arrays of the model of that name, or none."""
+    if frozen is None:
+        return {}
     with np.load(io.BytesIO(frozen)) as archive:
-        arrays = _under(archive, name)
-    return LearnedModel.from_arrays(arrays, space) if arrays else None
+        return _under(archive, name)
 
 
 def train(
@@ -89,8 +95,10 @@ def train(
         scorers, ranker = fit(rest)
         evidence = scorers.evidence(similarities.part(held_out, rest), rows_of(matches, held_out))
         predictions.update(zip(held_out.tolist(), ranker.predict(evidence), strict=True))
-    model = LearnedModel(corpus, *fit(np.sort(pages)))
-    return model, [predictions[page] for page in range(len(page_features))]
+    out_of_fold = [predictions[page] for page in range(len(page_features))]
+    cut = caution(space, out_of_fold, labels, is_review)
+    model = LearnedModel(corpus, *fit(np.sort(pages)), cut)
+    return model, [lowered(prediction, cut) for prediction in out_of_fold]
 
 
 def _under(arrays: Arrays, prefix: str) -> Arrays:

@@ -55,10 +55,9 @@ _BEST_BENEATH = (
     "in_opening",
 )
 _SHORTLIST = 40
-_RANKING_PENALTY = 4.0
+_RANKING_PENALTY = 30.0
 _CONFIDENCE_PENALTY = 10.0
 _TOPIC_PENALTY = 2.0
-RUNNER_UP_WEIGHT = 0.3
 # A page is off topic if it is farther from every prototype than all but this share of reviews.
 _OFF_TOPIC_SHARE = 0.02
 
@@ -82,7 +81,7 @@ class CalibratedRanker:
         weights, shifts = np.array([*PRIOR.confidence.values()]), np.zeros(len(space.ids))
         if is_review.any():
             seen, truth = rows_of(evidence, np.flatnonzero(is_review)), labels[is_review]
-            ranking = fit_ranking(seen, truth, ranking)
+            ranking = fit_ranking(seen, truth, ranking, _RANKING_PENALTY)
             found, features = candidates(space, seen, prefer(seen, ranking))
             is_right = space.roll_up(truth, np.maximum)[found.pages, found.topics]
             weights, shifts = _fit_confidence(found, _table(features), is_right, weights, shifts)
@@ -119,7 +118,7 @@ def prefer(evidence: Evidence, ranking: Scores) -> Scores:
     return preferences
 
 
-def fit_ranking(evidence: Evidence, labels: Scores, prior: Scores) -> Scores:
+def fit_ranking(evidence: Evidence, labels: Scores, prior: Scores, penalty: float) -> Scores:
     """Fits softmax weights that maximise the chance of ranking any true topic first."""
     topics, signals = _shortlist(evidence)
     is_label = np.take_along_axis(labels, topics, axis=1) > 0
@@ -131,7 +130,7 @@ def fit_ranking(evidence: Evidence, labels: Scores, prior: Scores) -> Scores:
         hit = (chances * is_label).sum(axis=1, keepdims=True)
         return -np.log(hit).sum(), (chances - chances * is_label / hit).ravel() @ rows
 
-    return _minimise(loss, prior, _spread(rows) * np.sqrt(_RANKING_PENALTY)) if len(rows) else prior
+    return _minimise(loss, prior, _spread(rows) * np.sqrt(penalty)) if len(rows) else prior
 
 
 def candidates(
@@ -175,16 +174,15 @@ def _fit_confidence(
     found: Candidates, features: Scores, is_right: Scores, usual: Scores, shifts: Scores
 ) -> tuple[Scores, Scores]:
     """A logistic model, with a small shift for each topic that is often right or often wrong."""
-    emphasis = np.where(found.is_primary, 1, RUNNER_UP_WEIGHT)
     centre = features.mean(axis=0)
     centre[0] = 0
     centred, count, topics = features - centre, len(centre), len(shifts)
 
     def loss(weights: Scores) -> tuple[float, Scores]:
         log_odds = centred @ weights[:count] + weights[count:][found.topics]
-        errors = emphasis * (special.expit(log_odds) - is_right)
+        errors = special.expit(log_odds) - is_right
         gradient = np.r_[errors @ centred, np.bincount(found.topics, errors, topics)]
-        return float(emphasis @ (np.logaddexp(0, log_odds) - is_right * log_odds)), gradient
+        return float((np.logaddexp(0, log_odds) - is_right * log_odds).sum()), gradient
 
     prior = np.r_[usual, shifts]
     prior[0] += centre @ usual

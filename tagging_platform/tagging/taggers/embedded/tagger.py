@@ -9,17 +9,18 @@ from typing import NamedTuple, Self
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from tagging_platform.core.fingerprints import fingerprint
 from tagging_platform.core.settings.tagging import ModelSettings
 from tagging_platform.tagging.models import languages
 from tagging_platform.tagging.models.embedder import Embedder
-from tagging_platform.tagging.taggers.embedded import learned_model, zero_shot
+from tagging_platform.tagging.taggers.embedded import learned_model, site_model, zero_shot
 from tagging_platform.tagging.taggers.embedded.features import (
     MULTILINGUAL_PASSAGES,
     PASSAGES,
     PageFeatures,
     extract_features,
 )
-from tagging_platform.tagging.taggers.embedded.identity import embedded_identity
+from tagging_platform.tagging.taggers.embedded.identity import REVIEWS, embedded_identity
 from tagging_platform.tagging.taggers.embedded.topic_space import TopicSpace
 from tagging_platform.tagging.tags.answers import AbstainReason, Answer, Subject, Suggestion
 from tagging_platform.taxonomy.scheme import Scheme
@@ -31,6 +32,7 @@ MOST_TRAINING_CELLS = 4_000_000
 _FURTHER_TAG_FROM = 0.75
 _VETOED_CONFIDENCE = 0.25
 _MAIN, _MULTILINGUAL = "main", "multilingual"
+_SITE_OF = {name: f"{name}-site" for name in (_MAIN, _MULTILINGUAL)}
 
 
 class Reading(NamedTuple):
@@ -46,7 +48,7 @@ class _Reader:
 
     embedder: Embedder
     space: TopicSpace
-    model: learned_model.LearnedModel | None = None
+    model: learned_model.LearnedModel | site_model.SiteModel | None = None
 
     def predict(self, features: PageFeatures) -> zero_shot.Prediction:
         if self.model:
@@ -66,14 +68,13 @@ class EmbeddedTagger:
         embedder = Embedder(settings)
         self._readers = {_MAIN: _Reader(embedder, TopicSpace(scheme, embedder, cache))}
 
-    def with_model(self, frozen: bytes, version: int) -> Self:
-        """A tagger that answers by a model learned from reviews."""
+    def with_model(self, frozen: bytes, version: int, source: str = REVIEWS) -> Self:
+        """A tagger that answers by a model from `train` or `study`."""
         tagger = copy(self)
-        tagger.identity = embedded_identity(self._settings, self.scheme, version)
+        tagger.identity = embedded_identity(self._settings, self.scheme, version, source)
         tagger._frozen = frozen  # noqa: SLF001 - our copy
         tagger._readers = {  # noqa: SLF001
-            name: replace(reader, model=learned_model.thaw(frozen, name, reader.space))
-            for name, reader in self._readers.items()
+            name: _thawed(frozen, name, reader) for name, reader in self._readers.items()
         }
         return tagger
 
@@ -95,6 +96,24 @@ class EmbeddedTagger:
     def answer(self, reading: Reading) -> Answer:
         return self._answer(reading, self._readers[reading.reader].predict(reading.features))
 
+    def study(self, subjects: Sequence[Subject]) -> bytes | None:
+        """A serialised model of what these pages teach with no labels, whatever their order.
+
+        `None` if no reader has enough of them.
+        """
+        if len(subjects) < site_model.FEWEST_PAGES:
+            return None
+        ordered = sorted(subjects, key=lambda s: fingerprint(s.page.title, s.page.text, s.url))
+        models = {}
+        with threadpool_limits(self._settings.embedder_threads):
+            readings = [self.read(subject) for subject in ordered[: site_model.MOST_PAGES]]
+            for name, chosen in self._samples(readings).items():
+                if len(chosen) >= site_model.FEWEST_PAGES:
+                    sample = [readings[i].features for i in chosen]
+                    model = site_model.SiteModel.fit(self._readers[name].space, sample)
+                    models[_SITE_OF[name]] = model.arrays()
+        return learned_model.freeze(models) if models else None
+
     def train(
         self, readings: Sequence[Reading], topic_ids: Sequence[Collection[str]], lessons: int = 0
     ) -> tuple[bytes, list[Answer]] | None:
@@ -102,32 +121,42 @@ class EmbeddedTagger:
 
         The first `lessons` pages have a stronger model's topics, and the rest are reviews.
         Later pages are preferred where there are too many. `None` if there is too little to learn.
-        Each reader learns from its own pages, and stays zero-shot while they are too few.
+        Each reader learns from its own pages, and keeps what it has studied while they are too few.
         """
-        # Duplicates are dropped, since they would leak labels across folds.
-        texts = [(name, " ".join(features.stems)) for name, features in readings]
-        last_copies = {text: i for i, text in enumerate(texts) if self._can_read(readings[i])}
-        most = min(MOST_TRAINING_PAGES, MOST_TRAINING_CELLS // len(self.scheme))
+        texts = list(map(_text, readings))
         models, cross_fitted = {}, dict[tuple[str, str], zero_shot.Prediction]()
         with threadpool_limits(self._settings.embedder_threads):
-            for name, reader in self._readers.items():
-                chosen = sorted(i for (by, _), i in last_copies.items() if by == name)[-most:]
+            for name, chosen in self._samples(readings).items():
                 if sum(bool(topic_ids[i]) for i in chosen) >= 2 * learned_model.FOLDS:
-                    models[name], predictions = learned_model.train(
-                        reader.space,
+                    model, predictions = learned_model.train(
+                        self._readers[name].space,
                         [readings[i].features for i in chosen],
                         [topic_ids[i] for i in chosen],
                         is_review=np.array(chosen) >= lessons,
                     )
+                    models[name] = model.arrays()
                     cross_fitted.update(zip((texts[i] for i in chosen), predictions, strict=True))
             if not models:
                 return None
-            taught = {name: replace(r, model=models.get(name)) for name, r in self._readers.items()}
+            untaught = [site for name, site in _SITE_OF.items() if name not in models]
+            models |= {site: learned_model.thaw(self._frozen, site) for site in untaught}
+            frozen = learned_model.freeze(models)
+            taught = {name: _thawed(frozen, name, r) for name, r in self._readers.items()}
             answers = [
                 self._answer(r, cross_fitted.get(text) or taught[r.reader].predict(r.features))
                 for text, r in zip(texts, readings, strict=True)
             ]
-        return learned_model.freeze(models), answers
+        return frozen, answers
+
+    def _samples(self, readings: Sequence[Reading]) -> dict[str, list[int]]:
+        """The positions of the pages that each reader learns from."""
+        # Duplicates are dropped, since they would leak labels across folds.
+        last_copies = {_text(r): i for i, r in enumerate(readings) if self._can_read(r)}
+        most = min(MOST_TRAINING_PAGES, MOST_TRAINING_CELLS // len(self.scheme))
+        return {
+            name: sorted(i for (by, _), i in last_copies.items() if by == name)[-most:]
+            for name in self._readers
+        }
 
     def _reader_of(self, subject: Subject) -> str:
         if not languages.needs_multilingual(self._settings, languages.language_of(subject.page)):
@@ -135,9 +164,8 @@ class EmbeddedTagger:
         if _MULTILINGUAL not in self._readers:
             if (embedder := languages.multilingual_embedder(self._settings)) is None:
                 return _MAIN
-            space = TopicSpace(self.scheme, embedder, self._cache)
-            model = learned_model.thaw(self._frozen, _MULTILINGUAL, space) if self._frozen else None
-            self._readers[_MULTILINGUAL] = _Reader(embedder, space, model)
+            reader = _Reader(embedder, TopicSpace(self.scheme, embedder, self._cache))
+            self._readers[_MULTILINGUAL] = _thawed(self._frozen, _MULTILINGUAL, reader)
         return _MULTILINGUAL
 
     def _can_read(self, reading: Reading) -> bool:
@@ -149,6 +177,19 @@ class EmbeddedTagger:
         veto = AbstainReason.OFF_TOPIC if is_off_topic else None
         veto = veto if self._can_read(reading) else AbstainReason.LANGUAGE
         return as_answer(self._readers[reading.reader].space, prediction, veto)
+
+
+def _text(reading: Reading) -> tuple[str, str]:
+    return reading.reader, " ".join(reading.features.stems)
+
+
+def _thawed(frozen: bytes | None, name: str, reader: _Reader) -> _Reader:
+    """The reader with its model from reviews, or else with that of the site, if there is one."""
+    if arrays := learned_model.thaw(frozen, name):
+        return replace(reader, model=learned_model.LearnedModel.from_arrays(arrays, reader.space))
+    if arrays := learned_model.thaw(frozen, _SITE_OF[name]):
+        return replace(reader, model=site_model.SiteModel.from_arrays(arrays, reader.space))
+    return replace(reader, model=None)
 
 
 def as_answer(

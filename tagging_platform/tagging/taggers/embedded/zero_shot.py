@@ -19,7 +19,7 @@ from tagging_platform.tagging.taggers.embedded.topic_space import Evidence, Scor
 OFF_TOPIC_BELOW = 0.22
 CANDIDATES = 5
 # Topics compete with "none of these", so that the best of a bad lot gets little confidence.
-_NO_TOPIC_SCORE = 1.5
+NO_TOPIC_SCORE = 1.5
 _MEANING_SHARPNESS = 10
 _TINY, _MOST_LEAD = 1e-12, 9
 _LOOK_ALIKE_FROM = 0.7
@@ -138,7 +138,7 @@ def candidates(space: TopicSpace, evidence: Evidence, preferences: Scores) -> Ca
     )
     is_bare = ~space.is_described[topics]
     nearness = np.where(space.is_described, evidence["whole"], _NEAR * ~space.has_children)
-    own_lead = lead(preferences, _NO_TOPIC_SCORE, is_rival)
+    own_lead = lead(preferences, NO_TOPIC_SCORE, is_rival)
     # Wording says little of sections, but the site's own filing does.
     is_unfiled = evidence["filed"][where] < 1
     sections = max(space.section_likeness.mean() - _USUAL_SECTIONS, 0)
@@ -146,7 +146,7 @@ def candidates(space: TopicSpace, evidence: Evidence, preferences: Scores) -> Ca
     is_leaf_phrase = space.is_phrase & ~space.is_described & ~space.has_children
     clues = {
         "constant": np.ones(len(pages)),
-        "share": lead(preferences, _NO_TOPIC_SCORE, 1),
+        "share": lead(preferences, NO_TOPIC_SCORE, 1),
         "lead": own_lead,
         "meaning_lead": lead(meaning, 0, is_rival),
         "score": beneath(preferences).clip(min=preferences.max(axis=1)[pages] - _MOST_LEAD),
@@ -163,6 +163,11 @@ def candidates(space: TopicSpace, evidence: Evidence, preferences: Scores) -> Ca
         "section": space.section_likeness[topics] * is_unfiled,
         "lead_among_sections": own_lead.clip(min=0) * sections * is_unfiled,
     }
+    if "neighbours" in evidence:
+        clues["neighbours"] = space.roll_up(evidence["neighbours"])[where]
+        # A name that is on far more pages than are about it, such as the site's own, says little.
+        clues["overused"] = evidence["overused"][where]
+        clues["plenty"] = evidence["plenty"][where]
     is_primary = with_ancestors(best[:, :1])[where]
     kept = np.where(is_bare & (space.depths[topics] > 1), _KEPT_BY_BARE_SUBTOPIC, _KEPT)
     return Candidates(pages, topics, is_primary, kept * (1 - clues["section"]), clues)
