@@ -3,8 +3,9 @@
 import hashlib
 import json
 
+_JSON = json.JSONEncoder(sort_keys=True, default=str)
+
 
 def fingerprint(*parts: object) -> str:
     """A digest of JSON-like values that is the same in every process and on every machine."""
-    text = json.dumps(parts, sort_keys=True, default=str)
-    return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
+    return hashlib.blake2b(_JSON.encode(parts).encode(), digest_size=16).hexdigest()

@@ -1,14 +1,22 @@
 """What each campaign is built from, as the record of imports has it."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import polars as pl
+import sqlalchemy as sa
 
 from tagging_platform.core.fingerprints import fingerprint
 from tagging_platform.ingest.bronze import import_files
-from tagging_platform.ingest.bronze.list_placement import NAME_SUFFIX, SHARES, without_replaced
+from tagging_platform.ingest.bronze.list_placement import (
+    NAME_SUFFIX,
+    SHARES,
+    Share,
+    without_replaced,
+)
 from tagging_platform.ingest.events.future_events import with_future_rejected
 from tagging_platform.storage.lake import Lake
 from tagging_platform.storage.lake.layout import BRONZE_EVENTS
@@ -40,17 +48,24 @@ class CampaignInputs:
         return fingerprint(rules, *map(sorted, sets))
 
 
-def campaign_inputs(state: State) -> dict[str, CampaignInputs]:
+def campaign_inputs(state: State) -> Mapping[str, CampaignInputs]:
     """By key, every campaign that has an import."""
-    query = SHARES.add_columns(campaigns.c.name.label("settled_name")).join_from(
-        import_campaigns, campaigns
-    )
+    columns = [
+        sa.cast(each, sa.Text) if isinstance(each.type, sa.JSON) else each
+        for each in SHARES.selected_columns
+    ]
+    query = SHARES.with_only_columns(*columns, campaigns.c.name.label("settled_name"))
     with state.read() as connection:
-        shares = without_replaced(connection.execute(query).all())
+        return _inputs_of(tuple(connection.execute(query.join_from(import_campaigns, campaigns))))
+
+
+@lru_cache(maxsize=1)
+def _inputs_of(shares: tuple[Share, ...]) -> Mapping[str, CampaignInputs]:
+    """A run asks some fifteen times, and nearly always finds the same rows."""
     found: dict[str, CampaignInputs] = {}
     # An email and its provider's log are different campaigns; their name is what they share.
     traps: dict[str, set[str]] = defaultdict(set)
-    for share in shares:
+    for share in without_replaced(shares):
         name = share.settled_name
         hidden = traps[name.removesuffix(NAME_SUFFIX).lower()]
         inputs = found.setdefault(share.campaign_key, CampaignInputs(name, trap_links=hidden))
@@ -58,8 +73,8 @@ def campaign_inputs(state: State) -> dict[str, CampaignInputs]:
         inputs.stored_keys.add((share.import_id, share.stored_key))
         inputs.event_rows += share.event_rows
         inputs.versions.add(f"{share.import_id} {share.imported_at} {share.rewrites}")
-        inputs.token_parameters.update(share.token_parameters)
-        inputs.trap_links.update(share.trap_links)
+        inputs.token_parameters.update(json.loads(share.token_parameters))
+        inputs.trap_links.update(json.loads(share.trap_links))
         inputs.previous_key = inputs.previous_key or share.previous_key
     for inputs in found.values():
         if inputs.previous_key in found:

@@ -66,7 +66,7 @@ class Replay:
             .select("campaign", pl.col("day").min().over(pl.col("day").floor()))
             .iter_rows()
         )
-        self._norms = lru_cache(maxsize=2)(partial(Norms.of, history))
+        self._moment = lru_cache(maxsize=1)(partial(_Moment, history))
 
     def campaigns(self, before: float = math.inf) -> list[int]:
         """The campaigns that can be replayed, oldest first."""
@@ -74,9 +74,8 @@ class Replay:
 
     def send(self, campaign: int) -> Send:
         if campaign not in self._sends:
-            day, as_of = self._days[campaign], self._starts[campaign]
-            # Its own people may have been picked for their taste, so the norms are everyone's.
-            self._sends[campaign] = _replay(self.history, self._norms(as_of), campaign, day, as_of)
+            moment = self._moment(self._starts[campaign])
+            self._sends[campaign] = _replay(moment, campaign, self._days[campaign])
         return self._sends[campaign]
 
     def model(self, day: float = math.inf, *, with_taste: bool = True) -> ClickModel:
@@ -98,13 +97,30 @@ class Replay:
         return earlier
 
 
-def _replay(history: History, norms: Norms, campaign: int, day: float, as_of: float) -> Send:
+class _Moment:
+    """What was known at one moment, which the campaigns that are predicted from it share."""
+
+    def __init__(self, history: History, day: float) -> None:
+        self.history, self.day = history, day
+        # A campaign's people may have been picked for their taste, so the norms are everyone's.
+        self._norms = Norms.of(history, day)
+        self._last: tuple[Integers, History, Profiles] | None = None
+
+    def profiles(self, people: Integers) -> tuple[History, Profiles]:
+        """Their whole history, and their profiles at this moment."""
+        if self._last is None or not np.array_equal(self._last[0], people):
+            theirs = self.history.among(people)
+            self._last = people, theirs, Profiles.of(theirs.before(self.day), self._norms)
+        return self._last[1:]
+
+
+def _replay(moment: _Moment, campaign: int, day: float) -> Send:
+    history = moment.history
     catalogue, recipients = history.catalogue, history.recipients(campaign)
     offered = history.offers.filter(campaign=campaign)["page"].to_numpy()
     pages = scored_links(offered)
     people = recipients[: min(MOST_PAIRS // len(pages), MOST_PEOPLE)]
-    theirs = history.among(people)
-    earlier = theirs.before(as_of)
+    theirs, profiles = moment.profiles(people)
 
     clicks = theirs.reads.filter(campaign=campaign, is_site=False)
     links = catalogue.links[clicks["page"].to_numpy()]
@@ -114,15 +130,15 @@ def _replay(history: History, norms: Norms, campaign: int, day: float, as_of: fl
     np.minimum.at(click_days, cells, clicks["day"].to_numpy()[rows])
 
     tagged = (catalogue.confirmed > 0).astype(np.float32)
-    counts = pages_read(earlier, earlier.reads, Decay(day, math.inf))
+    counts = pages_read(profiles.history, profiles.history.reads, Decay(day, math.inf))
     return Send(
         campaign,
         day,
-        as_of,
+        moment.day,
         len(recipients),
         len(offered),
         people,
-        campaign_signals(Profiles.of(earlier, norms), pages),
+        campaign_signals(profiles, pages),
         counts @ (tagged @ tagged[pages].sum(axis=0)),
         click_days,
     )

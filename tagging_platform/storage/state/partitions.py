@@ -24,7 +24,7 @@ def built_fingerprints(state: State, asset: str) -> dict[str, str]:
         partitions.c.asset == asset
     )
     with state.read() as connection:
-        return {row.campaign_key: row.fingerprint for row in connection.execute(query)}
+        return dict(connection.execute(query).all())
 
 
 def record_fingerprints(connection: sa.Connection, asset: str, built: Mapping[str, str]) -> None:
