@@ -41,10 +41,10 @@ class Addressees:
     """The contactable, in the order and columns given, each with the `email` to write to."""
     left_out: dict[str, int]
     """How many for each reason: a status, `no_address`, `do_not_profile`, `held_out`."""
-    given_addresses: frozenset[str]
+    given_addresses: pl.Series
     """Of everyone who was given and is not held out, contactable or not."""
     held_out_addresses: frozenset[str]
-    barred_addresses: frozenset[str]
+    barred_addresses: pl.Series
     """Every address in the home that an opt-out stands against."""
     objection: str | None
     """Why none of them may be handed on."""
@@ -113,9 +113,9 @@ def choose_addressees(  # noqa: PLR0913 - who, and each thing that narrows them
     return Addressees(
         kept,
         {reason: counts[reason] for reason in _REASONS if reason in counts},
-        frozenset(given.filter(~is_held_out)["email"].append(kept["email"]).drop_nulls()),
+        given.filter(~is_held_out)["email"].append(kept["email"]).drop_nulls(),
         frozenset(given.filter(is_held_out)["email"].drop_nulls()),
-        frozenset(consent.opted_out()["email"]),
+        consent.opted_out()["email"],
         size_objection(home, kept.height, f"{name} has", f"{noun} who are contactable"),
     )
 

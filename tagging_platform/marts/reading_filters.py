@@ -51,6 +51,8 @@ def open_reading(
     """Raises `InputError` for a group that may not be shown, and `StaleMartsError` if not yet."""
     if not filters:
         return Reading(marts)
+    # Grouping by two million small numbers, or fewer, then uses an array and not a hash table.
+    marts.execute("set perfect_ht_threshold = 21")
     least = home.settings.privacy.min_cell_size
     if filters.attribute:
         _check_attribute(home, filters.attribute)

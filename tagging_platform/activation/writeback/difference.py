@@ -52,7 +52,8 @@ def find_difference(home: Home, remote: ManagedList, segment: Addressees) -> Lis
     opted_out = suppressed_contacts(home, members)
     others = [contact for contact in members if contact not in opted_out]
     # A member who is on the list stays there: the platform knows best whether to write to them.
-    leavers = [each for each in others if segment.given_addresses.isdisjoint(each.addresses)]
+    given, barred = frozenset(segment.given_addresses), frozenset(segment.barred_addresses)
+    leavers = [each for each in others if given.isdisjoint(each.addresses)]
     difference = ListDifference(len(members), leavers, list(opted_out), segment.objection)
     held_out = segment.held_out_addresses
     difference.held_out = [each for each in leavers if not held_out.isdisjoint(each.addresses)]
@@ -65,7 +66,7 @@ def find_difference(home: Home, remote: ManagedList, segment: Addressees) -> Lis
     refusing = {
         address
         for each in found
-        if not each.is_subscribed or name_of(each) in segment.barred_addresses
+        if not each.is_subscribed or name_of(each) in barred
         for address in each.addresses
     }
     barred = suppressed_contacts(home, found)

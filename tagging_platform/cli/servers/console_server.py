@@ -4,14 +4,16 @@ import gc
 import socket
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
+import duckdb
 import uvicorn
 
 from tagging_platform.console.app import Console, create_app
 from tagging_platform.console.common.jinja import compile_templates
 from tagging_platform.core.errors import InputError, PlatformError
+from tagging_platform.marts.redaction import open_redacted_marts
 from tagging_platform.storage.home import Home
 
 _STOP_TIMEOUT_S = 3
@@ -28,6 +30,12 @@ class ConsoleServer:
         """Does the work that the first visit to each screen would otherwise wait for."""
         compile_templates()
         self.app.state.api_document()
+        # Its list of withheld pages is kept. A fault here is for a screen to report.
+        with (
+            suppress(PlatformError, duckdb.Error),
+            open_redacted_marts(self.app.state.home.current()),
+        ):
+            pass
         # What is loaded by now stays, and a full collection would walk it all during some request.
         gc.freeze()
 

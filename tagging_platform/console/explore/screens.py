@@ -67,7 +67,10 @@ def explore_page(
     show: Breakdown = "topics",
 ) -> Response:
     params = replace(params, sort=params.sort or VIEWS[chart.view].columns[0].name)
-    selection = ExploreSelection(context, params, wanted=chart.shown)
+    needs_subtopics = show in ("topics", "gaps", "audiences") or bool(chart.compare)
+    selection = ExploreSelection(
+        context, params, wanted=chart.shown, measures_subtopics=needs_subtopics
+    )
     if not selection.has_data:
         return context.page("explore/no_data.html")
     topic, frame = selection.topic, _frame(context, selection, chart)
@@ -153,8 +156,9 @@ def _frame(
         return frame | {"refusal": str(error)}
     if own is None:
         return frame
-    topics = [] if selection.page else selection.topics()
-    compared = [each for each in topics if each.topic_id in (chart.compare or ())][:MOST_LINES]
+    compared = [each for each in selection.topics() if each.topic_id in (chart.compare or ())][
+        :MOST_LINES
+    ]
     figure, step = draw_chart(selection, chart, compared, earlier)
     return frame | {
         "views": VIEWS,
@@ -166,7 +170,7 @@ def _frame(
         "measures": own,
         "key": selection.key,
         "before": read_before(selection, selection.subjects, selection.figures, earlier),
-        "subtopics": topics,
+        "subtopics": selection.subtopics,
         "compared": [each.topic_id for each in compared],
         "figure": figure,
     }
@@ -176,7 +180,7 @@ def _breakdown(
     selection: ExploreSelection, frame: dict[str, Any], paging: Paging, show: Breakdown
 ) -> dict[str, Any]:
     """The one table that stands beneath the chart."""
-    has_topics = len(selection.subjects.keys) > 1
+    has_topics = bool(selection.subtopics)
     if selection.topic is None and show == "audiences":
         show = "topics"
     elif selection.topic and not has_topics and show == "topics":
@@ -200,9 +204,9 @@ def _breakdown(
             rows, key=lambda g: (g.topic_id != own, g.supply_share / (g.demand_share or 1e-9))
         )
     if show == "synergy":
-        level, interest = set(selection.subjects.keys), selection.home.settings.interest
-        support, is_square = interest.synergy_min_support, selection.topic is None
-        shown["heat_map"] = charts.heat_map(rows, level, support, is_square=is_square)
+        level = {selection.key, *(each.topic_id for each in selection.subtopics)}
+        support = selection.home.settings.interest.synergy_min_support
+        shown["heat_map"] = charts.heat_map(rows, level, support, is_square=not selection.topic)
     return shown | {"rows": rows}
 
 
@@ -210,12 +214,12 @@ def _measured_rows(
     selection: ExploreSelection, frame: dict[str, Any], paging: Paging, *, lists_pages: bool
 ) -> dict[str, Any]:
     """The subtopics or the pages."""
-    rows = selection.pages() if lists_pages else frame["subtopics"]
+    rows = selection.pages() if lists_pages else selection.topics()
     shown, before = paging.cut(rows), frame["before"]
     if lists_pages:
         now = {row.key: row for row in shown.items}
         before = read_before(selection, Subjects(tuple(now)), now, frame["earlier"])
-    listed = len(selection.listed_pages) if lists_pages else len(selection.subjects.keys) - 1
+    listed = len(selection.listed_pages if lists_pages else selection.subtopics)
     return {
         "rows": shown,
         "rows_before": before,

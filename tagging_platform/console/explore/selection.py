@@ -47,6 +47,8 @@ class ExploreSelection:
         params: ExploreParams,
         page: PageRef | None = None,
         wanted: Collection[str] = (*get_args(MetricName), "clicks", "page_views"),
+        *,
+        measures_subtopics: bool = True,
     ) -> None:
         self.home, self.marts = context.home, context.marts
         self.params, self.page, self.filters = params, page, params.filters.of_reading
@@ -57,6 +59,7 @@ class ExploreSelection:
         self.key = page.url if page else topic_id or EVERYTHING
         self.sort: MetricName = params.sort or "reach"
         self._wanted = {*wanted, self.sort}
+        self._measures_subtopics = measures_subtopics
         self._days = params.dates.resolve(self.marts)
         self.has_data = self._days is not None
         self._withheld = WithheldNames.read(self.home.state).of_kind(GOAL) if self.filters else []
@@ -97,7 +100,7 @@ class ExploreSelection:
         """What is selected, and the topics right beneath it."""
         if self.page:
             return Subjects((self.key,))
-        beneath = (each.topic_id for each in self._listed if each.topic_id != self.key)
+        beneath = (each.topic_id for each in self.subtopics if self._measures_subtopics)
         return Subjects((self.key, *beneath), self.scheme)
 
     @cached_property
@@ -112,10 +115,13 @@ class ExploreSelection:
         own = [each for each in self._listed if each.topic_id == self.key]
         return next(iter(self._rows(TopicFigures, own, "topic_id", self.figures)), None)
 
+    @cached_property
+    def subtopics(self) -> list[MartTopic]:
+        """Those of the selected topic, or the clusters."""
+        return [] if self.page else [each for each in self._listed if each.topic_id != self.key]
+
     def topics(self) -> list[TopicFigures]:
-        """The subtopics of the selected topic, or the clusters."""
-        beneath = [each for each in self._listed if each.topic_id != self.key]
-        return self._rows(TopicFigures, beneath, "topic_id", self.figures)
+        return self._rows(TopicFigures, self.subtopics, "topic_id", self.figures)
 
     @cached_property
     def listed_pages(self) -> list[PageRef]:

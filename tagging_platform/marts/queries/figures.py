@@ -40,6 +40,12 @@ CONVERSIONS = """
     if(has_few_converters, null, coalesce(credit, 0)) as conversions,
     if(has_few_converters, null, coalesce(value, 0)) as conversion_value
 """
+NO_CREDITS = """
+    select '' as subject, null::date as day, 0 as recipient_number, 0e0 as linear_touch,
+        0e0 as linear_touch_value
+    limit 0
+"""
+_NO_CONVERTERS = "select '' as subject, 0 as converters limit 0"
 _FIGURES = f"""
     with sums as (
         select
@@ -121,8 +127,8 @@ def measure(
     sql = _FIGURES.format(
         periods=reading.periods(subjects, days),
         people=reading.people(subjects, days),
-        credits=reading.credits(subjects),
-        converters=reading.converters(subjects),
+        credits=reading.credits(subjects) if goal else NO_CREDITS,
+        converters=reading.converters(subjects) if goal else _NO_CONVERTERS,
     )
     more = {
         "goals": [goal] if goal else [],

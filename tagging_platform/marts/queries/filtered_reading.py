@@ -6,7 +6,8 @@ one pass, in which a page stands for all its subjects at once.
 
 # ruff: noqa: S608 - the queries are assembled from constants only
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import replace
 from itertools import count
 from typing import Literal
 
@@ -29,6 +30,7 @@ Channel = Literal["email", "site"]
 # So many subjects fit the bits of one number.
 _FEW = 63
 _COSTLY_SUMS = {"clicks": "clicks", "page_views": "page_views", "reading_depth": "pages_alongside"}
+_OF_EMAIL = {"links_sent", "clicks_per_link_sent"}
 _CHANNELS = {None: "true", "email": "not is_on_site", "site": "is_on_site"}
 
 _TOPICS = f"""
@@ -42,11 +44,14 @@ _PAGES = """
     where url not in (select url from page_topics where is_withheld)
 """
 # Page 0 stands for a conversion that followed no reading.
+_ALL_PAGES = """
+    create table if not exists memory.pages as
+    select page_number, any_value(url) as url, any_value(tag_set_id) as tag_set_id
+    from filter_pages group by page_number
+    union all select 0, null, null
+"""
 _SUBJECT_PAGES = f"""
-    with pages as (
-        select distinct page_number, url, tag_set_id from filter_pages
-        union all select 0, null, null
-    )
+    with pages as (from memory.pages)
     from ({{own}} union all select '{EVERYTHING}', page_number, url, 1 from pages)
     where subject in {KEYS}
 """
@@ -66,6 +71,7 @@ _LINKS_SENT = """
     from (
         select distinct subject, campaign_number, filter_pages.url
         from ({subject_pages}) inner join filter_pages using (page_number)
+        where campaign_number in (select campaign_number from memory.audiences)
     )
     inner join memory.audiences using (campaign_number)
     where emailed_on between $since and $until
@@ -92,7 +98,7 @@ _DAYS = f"""
             select distinct combination, unnest(subjects) as subject from {{combinations}}
         ) using (combination)
         union all by name
-        from ({{links_sent}}) where $is_emailed
+        from ({{links_sent}})
     )
     group by subject, day
 """
@@ -124,36 +130,45 @@ _REACH_OF_FEW = f"""
     inner join ({_BITS}) on mask & bit > 0
     group by subject
 """
+# The reach of all pages together is never shown. It only has to be enough.
+_ENOUGH_READERS = f"""
+    select subject, bit_count(bit_or(readers)) as reach, null::int as returns, null::int as visits
+    from {{days}} where subject = '{EVERYTHING}' and day between $first_day and $last_day
+    group by subject having reach >= $least
+"""
 _COUNTED = """
     select unnest($keys::text[]) as subject, unnest($reach::bigint[]) as reach,
         unnest($returns::bigint[]) as returns, unnest($visits::bigint[]) as visits
 """
-# Most people read a page once, and only the others need to be told apart.
-_PEOPLE = """
-    select number, sum(columns(['reach', 'returns', 'visits'])) from (
-        select number, count(*) as reach, 0 as returns, count(*) as visits
-        from {rows} inner join {numbers} using (page_number)
-        where {channel} and {is_only_one} and day between $first_day and $last_day
-        group by number
-        union all
-        select number, 1, count(distinct day) filter (day >= $first_day)
-            - cast(min(day) >= $first_day as int), count(distinct day) filter (day >= $first_day)
-        from {rows} inner join {numbers} using (page_number)
-        where {channel} and not {is_only_one} and day <= $last_day
+# Most people read a page once, so each engagement is a reader and a visit. Only the others need to
+# be told apart, and they correct those counts.
+_PEOPLE = f"""
+    with repeated as (
+        select number, count(*) filter (day >= $first_day) as engagements,
+            count(distinct day) filter (day >= $first_day) as days, min(day) as first_read_on
+        from {{rows}} inner join {{numbers}} using (page_number)
+        where {{channel}} and {{may_repeat}} and day <= $last_day
         group by number, recipient_number
         having max(day) >= $first_day
     )
-    group by number
+    select subject, sum(columns(['reach', 'returns', 'visits'])) from (
+        select subject, engagements as reach, 0 as returns, engagements as visits
+        from ({{periods}}) where day between $first_day and $last_day
+        union all
+        select subject, 1 - engagements, days - (first_read_on >= $first_day)::int,
+            days - engagements
+        from repeated inner join ({_NUMBERED}) using (number)
+    )
+    group by subject
 """
 _TOUCHES = """
     from filter_touches {group} inner join ({subject_pages}) using (page_number)
     where goal in (select unnest($goals::text[])) and {channel}
 """
 _CREDITS = """
-    select goal, subject, day, recipient_number, 1 as influenced,
-        sum(columns('.*_touch') * share), sum(linear_touch * share * value) as linear_touch_value
+    select goal, subject, day, recipient_number, goal_number, columns('.*_touch') * share,
+        linear_touch * share * value as linear_touch_value
     {touches} and day between $first_day and $last_day
-    group by goal, subject, day, recipient_number, goal_number
 """
 _CONVERTERS = """
     select subject, count(distinct recipient_number) as converters
@@ -217,6 +232,7 @@ class FilteredReading(Reading):
     """
 
     is_filtered = True
+    influenced = "count(distinct recipient_number::bigint << 31 | goal_number)"
 
     def __init__(
         self,
@@ -230,8 +246,6 @@ class FilteredReading(Reading):
     ) -> None:
         super().__init__(marts)
         self.span, self.channel, self.least, self.wanted = span, channel, least, wanted
-        # Grouping by two million small numbers, or fewer, then uses an array and not a hash table.
-        marts.execute("set perfect_ht_threshold = 21")
         group = "inner join memory.group_people using (recipient_number)" if is_group else ""
         self._parts = {
             "group": group,
@@ -239,6 +253,8 @@ class FilteredReading(Reading):
             "channel": _CHANNELS[channel],
         }
         self._days: dict[Subjects, str] = {}
+        self._periods: dict[Hashable, str] = {}
+        self._pages: dict[Subjects, str] = {}
         self._visits: dict[Subjects, Visits] = {}
         self._numbers = count()
 
@@ -250,15 +266,23 @@ class FilteredReading(Reading):
             return self.days(subjects)
         since = (days.previous() or days).first_day
         ends = {"since": since, "first_day": days.first_day, "until": days.last_day}
-        return f"from {self._add_up(subjects, _PERIOD, ends)}"
+        if (key := (subjects, days.first_day, days.last_day)) not in self._periods:
+            self._periods[key] = self._add_up(subjects, _PERIOD, ends)
+        return f"from {self._periods[key]}"
 
     def people(self, subjects: Subjects, days: DateRange) -> str:
+        if subjects.keys == (EVERYTHING,):
+            enough = self._sql(_ENOUGH_READERS, days=self._days_table(subjects))
+            if self.marts.execute(enough, self.used(enough, days.ends)).fetchall():
+                return enough
         if len(subjects.keys) <= _FEW:
             return self._people_of_few(subjects, days)
         numbers = self._table(self._sql(_NUMBERS, subjects), subjects.parameters)
-        is_only_one = "false" if subjects.scheme else "(not is_reread)"
-        counted = self._sql(_PEOPLE, numbers=numbers, is_only_one=is_only_one)
-        return f"from ({counted}) inner join ({_NUMBERED}) using (number)"
+        may_repeat, periods = (
+            "true" if subjects.scheme else "is_reread",
+            self.periods(subjects, days),
+        )
+        return self._sql(_PEOPLE, numbers=numbers, may_repeat=may_repeat, periods=periods)
 
     def credits(self, subjects: Subjects) -> str:
         return _CREDITS.format(touches=self._sql(_TOUCHES, subjects))
@@ -299,9 +323,12 @@ class FilteredReading(Reading):
 
     def _add_up(self, subjects: Subjects, placed: str, ends: Mapping[str, object]) -> str:
         """`placed` is SQL for the day on which the day `{0}` is to count."""
-        given = subjects.parameters | {"keys": [EVERYTHING, *subjects.keys]}
+        if EVERYTHING not in subjects.keys:
+            subjects = replace(subjects, keys=(EVERYTHING, *subjects.keys))
         day, emailed_on = placed.format("day"), placed.format("emailed_on")
-        self.marts.execute(self._sql(_AUDIENCES))
+        is_emailed = self.channel != "site" and not _OF_EMAIL.isdisjoint(self.wanted)
+        if is_emailed:
+            self.marts.execute(self._sql(_AUDIENCES))
         sql = self._sql(
             _DAYS,
             sums=", ".join(
@@ -310,10 +337,12 @@ class FilteredReading(Reading):
             ),
             day=day,
             emailed_on=emailed_on,
-            combinations=self._table(self._sql(_COMBINATIONS, subjects), given),
-            links_sent=self._sql(_LINKS_SENT, subjects, emailed_on=emailed_on),
+            combinations=self._table(self._sql(_COMBINATIONS, subjects), {}),
+            links_sent=self._sql(_LINKS_SENT, subjects, emailed_on=emailed_on)
+            if is_emailed
+            else "select 0 as links_sent limit 0",
         )
-        return self._table(sql, {**given, **ends, "is_emailed": self.channel != "site"})
+        return self._table(sql, {**ends, "is_emailed": is_emailed})
 
     def _table(self, sql: str, parameters: Mapping[str, object]) -> str:
         name = f"memory.filtered_{next(self._numbers)}"
@@ -321,10 +350,13 @@ class FilteredReading(Reading):
         return name
 
     def _sql(self, template: str, subjects: Subjects | None = None, **parts: str) -> str:
-        pages = _pages_of(subjects) if subjects else ""
+        pages = self._pages_of(subjects) if subjects else ""
         return template.format(**self._parts, **parts, subject_pages=pages)
 
-
-def _pages_of(subjects: Subjects) -> str:
-    """Each `subject` and `page_number`, with the subject's `share` of the page's credit."""
-    return _SUBJECT_PAGES.format(own=_TOPICS if subjects.scheme else _PAGES)
+    def _pages_of(self, subjects: Subjects) -> str:
+        """Each `subject` and `page_number`, with the subject's `share` of the page's credit."""
+        if subjects not in self._pages:
+            self.marts.execute(_ALL_PAGES)
+            sql = _SUBJECT_PAGES.format(own=_TOPICS if subjects.scheme else _PAGES)
+            self._pages[subjects] = self._table(sql, subjects.parameters)
+        return f"from {self._pages[subjects]}"

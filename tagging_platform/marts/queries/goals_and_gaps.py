@@ -18,7 +18,7 @@ _GOALS = """
     group by goal order by sum(influenced) desc, goal
 """
 _SHOWN_CREDITS = f"""
-    select goal, subject, sum(columns('influenced|_touch'))
+    select goal, subject, {{influenced}} as influenced, sum(columns('_touch'))
     from ({{credits}})
     group by goal, subject
     having not count(distinct recipient_number) {TOO_FEW}
@@ -116,7 +116,8 @@ def goal_credits(
     ids = [each.topic_id for each in listed_topics(scope)]
     subjects = Subjects((EVERYTHING, *ids, *([] if scope.topic_id else [NO_TOPIC])), scope.scheme)
     given = subjects.parameters | scope.parameters | days.ends | {"goals": list(goals)}
-    return reading.records(GoalCredit, _CREDITS.format(credits=reading.credits(subjects)), given)
+    sql = _CREDITS.format(credits=reading.credits(subjects), influenced=reading.influenced)
+    return reading.records(GoalCredit, sql, given)
 
 
 def content_gaps(reading: Reading, scope: TopicScope, days: DateRange) -> list[ContentGap]:

@@ -7,24 +7,35 @@ from duckdb import DuckDBPyConnection
 from tagging_platform.core.records import Record
 from tagging_platform.marts.queries.typed_rows import mart_records
 
+_MEMBERS = """
+    filter_members inner join (
+        select group_number, segment_id is not null as is_segment from filter_groups
+        where segment_id = $segment_id or (attribute = $attribute and value = lower($value))
+    ) using (group_number)
+"""
 _CHOSEN = """
     create table memory.chosen as
     select
         recipient_number,
-        bool_or(segment_id is not null) as in_segment,
-        bool_or(attribute is not null) as has_value,
-        count(*) = $parts as is_shared
-    from filter_members inner join filter_groups using (group_number)
-    where segment_id = $segment_id or (attribute = $attribute and value = lower($value))
+        bool_or(is_segment) as in_segment,
+        bool_or(not is_segment) as has_value,
+        count(*) = 2 as is_shared
+    from {members}
     group by recipient_number
+"""
+_CHOSEN_BY_ONE = """
+    create table memory.chosen as
+    select recipient_number, is_segment as in_segment, not is_segment as has_value,
+        true as is_shared
+    from {members}
 """
 _GROUP = """
     create table memory.group_people as select recipient_number from memory.chosen where is_shared
 """
 _COUNTS = """
-    count(*) filter (in_segment) as in_segment,
-    count(*) filter (has_value) as with_value,
-    count(*) filter (is_shared) as shared
+    coalesce(sum(in_segment::int), 0) as in_segment,
+    coalesce(sum(has_value::int), 0) as with_value,
+    coalesce(sum(is_shared::int), 0) as shared
 """
 _OF_EVERYONE = f"""
     select null as attribute, (select count(*) from recipients) as people, {_COUNTS}
@@ -66,7 +77,7 @@ def gather_group(
     """Fills `memory.group_people`. Returns the reason if their figures must not be shown."""
     parts = bool(segment_id) + bool(attribute)
     names = {"segment_id": segment_id, "attribute": attribute, "value": value}
-    marts.execute(_CHOSEN, {**names, "parts": parts})
+    marts.execute((_CHOSEN if parts > 1 else _CHOSEN_BY_ONE).format(members=_MEMBERS), names)
     marts.execute(_GROUP)
     [everyone] = mart_records(marts, _Overlap, _OF_EVERYONE)
     if everyone.shared < least:

@@ -104,6 +104,8 @@ class Reading:
     least = 0
     """A figure that rests on fewer people is hidden. Everyone's totals count in full."""
     is_filtered = False
+    influenced = "sum(influenced)"
+    """SQL for how many conversions some rows of `credits` stand for."""
 
     def __init__(self, marts: DuckDBPyConnection) -> None:
         self.marts = marts

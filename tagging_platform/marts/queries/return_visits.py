@@ -7,6 +7,7 @@ time that DuckDB takes to group by person and day.
 from datetime import date
 
 import numpy as np
+import polars as pl
 from duckdb import DuckDBPyConnection
 from numpy.typing import NDArray
 
@@ -39,8 +40,7 @@ class Visits:
         day_bits, mask_bits = self._number(span.newest).bit_length(), len(lookup).bit_length()
         sql = _PACKED.format(rows=rows, masks=masks, days=1 << day_bits, kinds=1 << mask_bits)
         ends = {"oldest": span.oldest, "last_day": min(span.last_day, span.newest)}
-        found = marts.execute(sql, ends)
-        packed = np.asarray(found.fetchnumpy()["packed"], np.int64)
+        packed = pl.DataFrame(marts.sql(sql, params=ends))["packed"].to_numpy(writable=True)
         packed.sort()
         read = lookup[packed & (1 << mask_bits) - 1]
         packed >>= mask_bits

@@ -23,11 +23,9 @@ _HANDFUL = 5
 _MOST_ENGAGEMENTS = 50_000
 # Ids are hashes, so the lowest are a random sample.
 _LAST_SAMPLED = """
-    select max(recipient_id) from (
-        select recipient_id from recipients order by recipient_id
-        limit (select ? * (select count(*) from recipients) // (count(*) + 1) from engagements)
-    )
+    select max(recipient_id) from (select recipient_id from recipients order by 1 limit ?)
 """
+_SAMPLE_SIZE = "select ? * (select count(*) from recipients) // (count(*) + 1) from engagements"
 
 # A sitting is a person's clicks in one email, or their day on the site, since clicks come in runs.
 # `drift` is how far their excess on a topic goes with recency. If their taste has not changed their
@@ -142,7 +140,8 @@ def shifts_beyond_chance(marts: DuckDBPyConnection, scheme: str, fewest: int) ->
     """Among topics with at least `fewest` readers, the clearest first. Pass redacted marts."""
     if "trend" not in marts.table("recipient_interest").columns:
         return []
-    [(last_id,)] = marts.execute(_LAST_SAMPLED, [_MOST_ENGAGEMENTS]).fetchall()
+    [(people,)] = marts.execute(_SAMPLE_SIZE, [_MOST_ENGAGEMENTS]).fetchall()
+    [(last_id,)] = marts.execute(_LAST_SAMPLED, [people]).fetchall()
     parameters = {"scheme": scheme, "fewest": fewest, "last_id": last_id}
     shifts = mart_records(marts, Shift, _SHIFTS, parameters)
     clear = {

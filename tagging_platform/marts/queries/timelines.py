@@ -6,7 +6,7 @@ from datetime import date
 from typing import Literal
 
 from tagging_platform.marts.queries.date_range import DateRange
-from tagging_platform.marts.queries.figures import APPEAL, CONVERSIONS, CREDITED
+from tagging_platform.marts.queries.figures import APPEAL, CONVERSIONS, CREDITED, NO_CREDITS
 from tagging_platform.marts.queries.metric_records import DailyMetrics
 from tagging_platform.marts.queries.reading import KEYS, SUMS, Reading, Subjects
 from tagging_platform.marts.queries.weekly_changes import Change, changes_beyond_chance
@@ -65,9 +65,8 @@ def read_points(
 ) -> list[Point]:
     """In order of time, for the days that lie within the data. Quiet ones are zero."""
     start, length = _STEPS[step]
-    sql = _POINTS.format(
-        days=reading.days(subjects), credits=reading.credits(subjects), start=start, length=length
-    )
+    credits_ = reading.credits(subjects) if goal else NO_CREDITS
+    sql = _POINTS.format(days=reading.days(subjects), credits=credits_, start=start, length=length)
     goals = {"goals": [goal] if goal else []}
     points = reading.records(Point, sql, subjects.parameters | days.ends_within_data | goals)
     spans = [(each.subject, each.day, each.last_day) for each in points]

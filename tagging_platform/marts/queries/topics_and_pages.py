@@ -16,9 +16,12 @@ _PAGE_TOPICS = """
 # redirecting link is measured under its target.
 _MEASURED_PAGE = """
     select pages.*
-    from links inner join links as pages on pages.url in (links.url, links.redirects_to)
-    where links.url in ($url, $canonical)
-        and (pages.redirects_to is null or pages.url in (select url from page_days))
+    from (
+        select url, unnest([url, redirects_to]) as page_url from links
+        where url in ($url, $canonical)
+    ) as links
+    inner join links as pages on pages.url = page_url
+    where pages.redirects_to is null or exists (from page_days where page_days.url = page_url)
     order by links.url <> $url, pages.url <> links.url
 """
 _REDIRECT_TARGET = """

@@ -15,6 +15,7 @@ from playwright.sync_api import expect
 from tagging_platform.activation.agents.aggregates import query_aggregates
 from tagging_platform.activation.insights.insight_requests import InsightRequest
 from tagging_platform.activation.insights.payload_builder import build_payload
+from tagging_platform.console.common.template_filters import percent
 from tagging_platform.ingest.attributes.attribute_import import store_attributes
 from tagging_platform.marts.queries import filtered_reading
 from tagging_platform.marts.queries.groups import gather_group
@@ -183,6 +184,7 @@ def test_conversions_are_of_one_goal_and_of_the_days_on_which_it_was_reached(
         asked, own = f"{query}&{DAYS}&goal={goal}", [r for r in credits_ if r["goal"] == goal]
         assert rows(audience, "goals", asked) == own
         assert {row["goal_conversions"] for row in own} == {count}
+        assert all(row["linear_touch"] - 1e-9 <= row["influenced"] <= count for row in own)
         assert sum(row["linear_touch"] for row in own) == pytest.approx(count)
         assert sum(r["conversions"] for r in rows(audience, "days", asked)) == pytest.approx(count)
         assert f"Conversions {count} " in audience.read(f"/explore?view=conversion&{asked}")
@@ -216,6 +218,25 @@ def test_overviews_campaigns_advice_and_agents_count_one_goal_as_explore_does(au
     assert query_aggregates(home, sql, goal=goal).rows == [[goal, arts["converters"]]]
     assert sum(each["conversions"] for each in own) == pytest.approx(credited)
     assert f"Converted: {goal}" in audience.read("/campaigns")
+
+
+def test_a_filtered_screen_has_the_api_s_figures_on_every_tab(audience):
+    query = f"attribute=tier&value=gold&{DAYS}&goal=gift"
+    totals = audience.get(f"/api/explore?{query}").json()["totals"]
+    arts = audience.get(f"/api/explore?{query}&topic_id=arts").json()["topic"]
+    span = f"first_day={FIRST - (LAST - FIRST) - timedelta(1)}&last_day={FIRST - timedelta(1)}"
+    before = audience.get(f"/api/explore?attribute=tier&value=gold&{span}&topic_id=arts").json()
+
+    for show in ("topics", "pages", "goals", "gaps"):
+        screen = f"/explore?{query}&show={show}"
+        assert f"Engagements {totals['engagements']} " in audience.read(screen)
+        assert f"Converters {arts['converters']} " in audience.read(
+            f"{screen}&topic_id=arts&view=conversion"
+        )
+        returns = [percent(each["return_rate"]) for each in (arts, before["topic"])]
+        assert "Return rate {} Against {} ".format(*returns) in audience.read(
+            f"{screen}&topic_id=arts&view=engagement"
+        )
 
 
 def test_all_time_has_every_conversion_and_names_the_goal_that_it_counts(audience):
