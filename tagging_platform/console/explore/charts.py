@@ -173,6 +173,6 @@ def _described(pair: TopicPair) -> Markup:
         pair.name_a,
         pair.name_b,
         pair.lift,
-        plural(pair.shared_conversions, "shared conversion"),
+        plural(pair.shared_conversions, "converter"),
         "Significant" if pair.is_significant else "Not significant",
     )

@@ -98,7 +98,8 @@ def _synergy(marts: DuckDBPyConnection, scheme: str) -> Iterator[Finding]:
         yield Finding(
             kind="synergy",
             headline=f"“{pair.name_a}” and “{pair.name_b}” go together before a goal",
-            detail=f"{plural(pair.shared_conversions, 'conversion')} followed reading on both. "
+            detail=f"{plural(pair.shared_conversions, 'person', 'people')} read both, and then "
+            "reached a goal. "
             "That is an association, and may not be the cause.",
             address=f"{_explore(topic)}&show=synergy#breakdown",
             topic=topic,
