@@ -5,6 +5,8 @@ BIN := .venv/bin
 UV := $(shell uv --version >/dev/null 2>&1 && echo uv || echo .tools/bin/uv)
 # Idle BLAS threads spin, and would take the core that the other test process needs.
 PARALLEL := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1
+# On frames this small, Polars spends more on waking its threads than they save.
+SMALL_FRAMES := $(PARALLEL) POLARS_MAX_THREADS=1
 BY_FILE := --numprocesses 2 --dist loadfile --no-loadscope-reorder
 SERVICES := .venv-services/bin
 SERVERS := .tools/servers
@@ -50,11 +52,10 @@ test: ## Lint, and meanwhile run the tests
 	@$(MAKE) --jobs 2 --keep-going --no-print-directory run-tests lint
 
 run-tests: setup
-	$(PARALLEL) $(BIN)/pytest $(BY_FILE)
+	$(SMALL_FRAMES) $(BIN)/pytest $(BY_FILE)
 
-# On frames this small, Polars spends more on waking its threads than they save.
 test-fast: install ## Run the quick tests, which need no browser, dbt, model or other process
-	$(PARALLEL) POLARS_MAX_THREADS=1 $(BIN)/pytest $(BY_FILE) -m "not slow"
+	$(SMALL_FRAMES) $(BIN)/pytest $(BY_FILE) -m "not slow"
 
 test-services: $(filter .tools/%,$(UV)) $(SERVERS)/bin/weed ## Test on PostgreSQL, Redis, S3, ClickHouse and Spark
 	UV_PROJECT_ENVIRONMENT=.venv-services $(UV) sync --locked --all-extras --group services --compile-bytecode

@@ -28,6 +28,10 @@ exempt_from_proxy("example.com", "example.edu", "example.org")
 CHEAP_HASHER = PasswordHasher.from_parameters(profiles.CHEAPEST)
 # A test that uses one of these, even through another fixture, needs dbt or a browser.
 SLOW_FIXTURES = {"browser", "crawl", "empty_build", "original", "planted", "remote_browser"}
+WHOLE_RUNS = ("tests/end_to_end/", "tests/upgrade/")
+# Those that mostly wait go first, while the linters can use the core. Whole runs take longest, and
+# would leave a core idle if they came last.
+FIRST = ("tests/end_to_end/test_serve.py", "tests/pages/crawl/", *WHOLE_RUNS)
 
 
 def pytest_addoption(parser):
@@ -37,13 +41,15 @@ def pytest_addoption(parser):
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(config, items):
-    whole_runs = {config.rootpath / "tests" / folder for folder in ("end_to_end", "upgrade")}
+def pytest_collection_modifyitems(items):
     for item in items:
-        if item.path.parent in whole_runs or SLOW_FIXTURES.intersection(item.fixturenames):
+        if item.nodeid.startswith(WHOLE_RUNS) or SLOW_FIXTURES.intersection(item.fixturenames):
             item.add_marker("slow")
-    # They take longest, and would leave a core idle if they came last.
-    items.sort(key=lambda item: item.path.parent not in whole_runs)
+    items.sort(key=lambda item: _place_in_order(item.nodeid))
+
+
+def _place_in_order(test):
+    return next((n for n, start in enumerate(FIRST) if test.startswith(start)), len(FIRST))
 
 
 def pytest_collection_finish():

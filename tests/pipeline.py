@@ -9,7 +9,8 @@ from tagging_platform.marts.dbt_project import DbtProject
 from tagging_platform.storage.home import Home
 from tests.dbt_parse import share_parse
 
-COMMAND = [sys.executable, "-m", "tagging_platform.cli"]
+# With all of Polars' threads, as for a user, whatever the Makefile gives this process.
+COMMAND = ["env", "-u", "POLARS_MAX_THREADS", sys.executable, "-m", "tagging_platform.cli"]
 HEADER = "campaign,recipient,url,time,event"
 
 TAXONOMY = """\

@@ -3,11 +3,12 @@
 import re
 import socket
 from contextlib import contextmanager
+from functools import partial
 
 import lxml.html
 from starlette.testclient import TestClient
 
-from tagging_platform.cli.servers.console_server import serving_console
+from tagging_platform.cli.servers import console_server
 from tagging_platform.console.app import create_app
 from tagging_platform.console.common.live_home import LiveHome
 from tagging_platform.console.common.request_context import SESSION_COOKIE
@@ -77,7 +78,8 @@ def live_console(home, monkeypatch):
     """Yields the origin of a real server."""
     monkeypatch.setenv("TAGGING_SERVE__CONSOLE_PORT", str(free_port()))
     served = Home.open(home.path)
-    with serving_console(served):
+    monkeypatch.setattr(console_server, "create_app", partial(shared_app, f"live {home.path.name}"))
+    with console_server.serving_console(served):
         yield served.settings.serve.console_origin
     served.close()
 

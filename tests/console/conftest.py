@@ -39,7 +39,8 @@ def original(tmp_path_factory):
 @pytest.fixture
 def home(original, open_home, tmp_path):
     """The test's own copy of the home that `homes.make_home` describes."""
-    shutil.copytree(original.path, tmp_path / "home", ignore=shutil.ignore_patterns("dbt"))
+    unneeded = shutil.ignore_patterns("dbt")
+    shutil.copytree(original.path, tmp_path / "home", symlinks=True, ignore=unneeded)
     return open_home()
 
 

@@ -35,8 +35,9 @@ class CompiledProject:
             for schema in ("lake", "working.main_staging", "working.main_intermediate"):
                 connection.execute(f"create schema {schema}")
             for source in folder.iterdir():
-                files = literal(source / "*.parquet")
-                connection.execute(f"create view lake.{source.name} as from read_parquet({files})")
+                # A view would open its files again for each model that reads it.
+                files = f"read_parquet({literal(source / '*.parquet')})"
+                connection.execute(f"create table lake.{source.name} as from {files}")
             yield connection
 
     @contextmanager

@@ -1,5 +1,6 @@
 import pytest
 
+from tagging_platform.operations import alerts
 from tests.pipeline import records
 from tests.web import Site
 
@@ -37,6 +38,7 @@ def test_a_source_is_tested(tagging, tmp_path):
 
 
 def test_each_broken_service_is_named_with_its_mending_and_no_secret(tagging, monkeypatch):
+    monkeypatch.setattr(alerts, "WAITS_S", (0,))
     with Site() as site:
         site.add("/v1/models", status=401)
         broken = {

@@ -129,7 +129,7 @@ def planted(tmp_path_factory, tmp_path):
     """Makes the test's home a copy of the built one."""
     skipped = shutil.ignore_patterns("dbt")
     built = built_once(tmp_path_factory, "planted", build_home)
-    shutil.copytree(built / "home", tmp_path / "home", ignore=skipped)
+    shutil.copytree(built / "home", tmp_path / "home", symlinks=True, ignore=skipped)
 
 
 @pytest.fixture

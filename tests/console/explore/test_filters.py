@@ -88,7 +88,7 @@ def audience_original(tmp_path_factory, original, empty_original):
 @pytest.fixture
 def audience(audience_original, tmp_path):
     """A viewer of `world`'s audience, in which Astronomy is sensitive and no group is too small."""
-    copy = shutil.copytree(audience_original / "home", tmp_path / "audience")
+    copy = shutil.copytree(audience_original / "home", tmp_path / "audience", symlinks=True)
     with closing(Home.open(copy)) as home:
         client = Client(shared_app("empty", home), (audience_original / "session").read_text())
         client.home = home
