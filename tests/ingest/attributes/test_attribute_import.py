@@ -5,6 +5,7 @@ from datetime import date, timedelta
 
 import polars as pl
 import pytest
+import xlsxwriter
 
 from tagging_platform.core import clock
 from tagging_platform.ingest.attributes.attribute_import import store_attributes
@@ -73,6 +74,23 @@ def test_chosen_columns_are_kept_and_typed_and_the_rest_are_only_named(home, kee
     assert values(home, "last_gift") == ["2026-03-04", "2026-03-31"]
     assert is_anywhere(home, "Zenith")
     assert not any(is_anywhere(home, word) for word in ("Quaker", "Keeps bees", CY))
+
+
+@pytest.mark.parametrize(
+    ("style", "kept"),
+    [(14, "2023-07-16"), ("[$-409]mmm\\-yy;@", "2023-07-16"), ('#,##0 "days"', "45123")],
+)
+def test_a_cells_format_says_whether_a_count_of_days_is_a_date(
+    home, tagging, tmp_path, style, kept
+):
+    with xlsxwriter.Workbook(tmp_path / "crm.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["Email", "Last gift"])
+        sheet.write_row(1, 0, [ADA, 45123], book.add_format({"num_format": style}))
+
+    tagging("attributes", "import", tmp_path / "crm.xlsx", "--columns", "last_gift")
+
+    assert values(home, "last_gift") == [kept]
 
 
 def test_a_later_import_updates_and_clears_and_a_repeat_changes_nothing(home, keep):
