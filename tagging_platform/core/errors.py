@@ -1,5 +1,7 @@
 """The errors that users see as a message rather than a traceback."""
 
+from collections.abc import Mapping
+
 
 class PlatformError(Exception):
     """The work could not go on. The message names the cause and, where known, the cure."""
@@ -35,3 +37,8 @@ class NotFoundError(InputError):
 
 class UnavailableError(PlatformError):
     """A service did not answer, or refused. Nothing is lost, and the work can be tried again."""
+
+
+def cause_of(problem: Mapping[str, object]) -> str:
+    """The message of one of Pydantic's errors, as our own validator worded it."""
+    return str(problem["msg"]).removeprefix("Value error, ")

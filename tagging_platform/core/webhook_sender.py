@@ -30,7 +30,7 @@ def signature(key: bytes, message_id: str, timestamp: int, body: bytes) -> str:
 
 
 def post(url: str, key: bytes, message_id: str, body: bytes, timeout_s: float) -> WebhookResult:
-    """One attempt. With an empty `key` it is not signed."""
+    """Posts once, with no retry. With an empty `key` the post is not signed."""
     timestamp = int(clock.now().timestamp())
     headers = {
         "content-type": "application/json",

@@ -9,7 +9,7 @@ from ada_url import URL
 from pydantic import ValidationError
 
 from tagging_platform.core.atomic_files import replacing
-from tagging_platform.core.errors import FieldError, NotFoundError
+from tagging_platform.core.errors import FieldError, NotFoundError, cause_of
 from tagging_platform.core.text.words import plural
 from tagging_platform.core.urls.canonical_urls import canonical_address
 from tagging_platform.core.urls.url_patterns import check_pattern
@@ -45,7 +45,7 @@ def add_exclusion(home: Home, name: ListName, entry: str) -> AddedExclusion:
     try:
         tidied: tuple[str, ...] = getattr(Exclusions.model_validate({name: [entry]}), name)
     except ValidationError as error:
-        cause = error.errors()[0]["msg"].removeprefix("Value error, ")
+        cause = cause_of(error.errors()[0])
         raise FieldError("entry", f"That cannot be used: {cause}.") from None
     if not tidied:
         raise FieldError("entry", "That names no parameter.")

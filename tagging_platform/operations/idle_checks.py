@@ -9,6 +9,7 @@ from tagging_platform.core.errors import InputError
 from tagging_platform.storage.home import Home
 from tagging_platform.storage.state.database import State
 from tagging_platform.storage.state.schema import metadata
+from tagging_platform.storage.work.locks import acquire_or_raise
 from tagging_platform.storage.work.workers import live_workers
 
 _SIGNS_OF_USE = ("imports", "links", "scheme_versions", "users", "privacy_requests")
@@ -17,11 +18,7 @@ _SIGNS_OF_USE = ("imports", "links", "scheme_versions", "users", "privacy_reques
 @contextmanager
 def require_idle(home: Home, state: State) -> Iterator[None]:
     """Refuses while a run or the server is at work, and keeps the server from starting."""
-    try:
-        held = home.local_lock("serve").acquire(blocking=False)
-    except TimeoutError:
-        raise InputError("Stop `tagging serve` first.") from None
-    with held:
+    with acquire_or_raise(home.local_lock("serve"), InputError("Stop `tagging serve` first.")):
         if live_workers(state):
             raise InputError("A run is going on. Wait for it to end, or stop it.")
         yield

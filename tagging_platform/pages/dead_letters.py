@@ -48,7 +48,7 @@ class DeadLetter(Record):
 
 
 def list_dead_letters(state: State, search: str, paging: Paging) -> Paged[DeadLetter]:
-    """Those whose address or cause contains `search`."""
+    """The dead letters whose address or cause contains `search`."""
     query = DEAD_LETTERS.add_columns(links.c.link_id)
     if text := search.strip():
         in_url, in_reason = (

@@ -7,13 +7,13 @@ from ada_url import URL
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 from pydantic_core import ErrorDetails
 
-from tagging_platform.core.errors import FileError
+from tagging_platform.core.errors import FileError, cause_of
 from tagging_platform.core.fingerprints import fingerprint
 from tagging_platform.core.urls.url_patterns import check_pattern, matches, page_of
 
 
 class Exclusions(BaseModel):
-    """Each list is kept sorted, so that reordering the file rebuilds nothing."""
+    """The lists of `exclusions.json`, sorted so that reordering the file rebuilds nothing."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
@@ -100,5 +100,5 @@ def _explain(problem: ErrorDetails) -> str:
     if problem["type"] == "extra_forbidden":
         return f"{key} is not one of its keys ({keys})"
     if problem["type"] == "value_error":
-        return f"{key}: {problem['msg'].removeprefix('Value error, ')}"
+        return f"{key}: {cause_of(problem)}"
     return f'{key} should be a list of texts, such as ["a", "b"]'

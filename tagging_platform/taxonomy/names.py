@@ -81,6 +81,6 @@ def find_topic(tree: Scheme, text: str) -> str:
 
 
 def _storable(text: str) -> str:
-    """Without control characters or half of a surrogate pair, which databases refuse."""
+    """Removes control characters and lone surrogates, which databases refuse."""
     whole = _CONTROL.sub("", text.encode(errors="replace").decode())
     return unicodedata.normalize("NFC", whole.replace("\r\n", "\n").replace("\r", "\n"))

@@ -159,7 +159,7 @@ def _ending(status: str) -> dict[str, Any]:
 def _change(
     home: Home, task_id: str, is_allowed: sa.ColumnElement[bool], **values: object
 ) -> TaskRecord:
-    """One conditional update, which is atomic in either database."""
+    """Changes a task by one conditional update, which is atomic in either database."""
     update = agent_tasks.update().where(agent_tasks.c.task_id == task_id, is_allowed)
     with home.state.write(changes_marts=False) as connection:
         is_changed = connection.execute(update.values(values)).rowcount

@@ -60,7 +60,7 @@ def create_tables(clickhouse: ClickHouse) -> None:
 def differences(
     home: Home, clickhouse: ClickHouse, link_ids: Sequence[int] | None = None
 ) -> dict[str, TableDifference]:
-    """By table: for those links alone, or for every link and topic."""
+    """How each table differs from the state, for some links or for every link and topic."""
     if link_ids is None:
         wanted = {TOPICS: _topics(home), PAGES: _pages(home, None)}
         return {table: _compare(clickhouse, table, rows, "true") for table, rows in wanted.items()}
@@ -92,7 +92,7 @@ def _topics(home: Home) -> pl.DataFrame:
 
 
 def _pages(home: Home, link_ids: Sequence[int] | None) -> pl.DataFrame:
-    """As the mart `page_topics` has them now: each topic takes the largest weight beneath it."""
+    """Pages' scores as in `page_topics`: each topic takes the largest weight beneath it."""
     history = TagHistory.read(home, link_ids=link_ids)
     query = links.select().with_only_columns(links.c.link_id, links.c.url)
     query = query.where(links.c.target_link_id.is_(None))

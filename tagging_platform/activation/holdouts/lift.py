@@ -32,7 +32,7 @@ class Lift(Record):
 
 
 def estimate_lift(treated: Tally, control: Tally, first_cohort: Tally) -> Lift | None:
-    """None while the sample is too small to tell."""
+    """The lift with its interval, or None while the sample is too small to tell."""
     information = _information(treated, control)
     if information < _LEAST_INFORMATION:
         return None

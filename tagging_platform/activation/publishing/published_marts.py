@@ -58,7 +58,7 @@ def read_marts(home: Home) -> list[Mart]:
 
 
 def chosen_marts(home: Home) -> list[Mart]:
-    """Those that `publish.marts` names, or else all but the console's own."""
+    """The marts that `publish.marts` names, or else all but the console's own."""
     marts = {mart.name: mart for mart in read_marts(home)}
     for name in set(home.settings.publish.marts).difference(marts):
         hint = "".join(f" Is it {each}?" for each in difflib.get_close_matches(name, marts, n=1))

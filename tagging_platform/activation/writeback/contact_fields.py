@@ -116,7 +116,7 @@ def make_changes(home: Home, store: FieldStore, report: FieldReport, known: With
 
 
 def _objectors(home: Home, changes: Sequence[FieldChange]) -> dict[FieldChange, FieldChange]:
-    """For each change to someone who has objected since it was found, one that clears them."""
+    """Changes that clear the fields of whoever has objected since `changes` were found."""
     writes = [change for change in changes if any(change.values)]
     listed = suppressed_contacts(home, [change.contact for change in writes])
     return {

@@ -98,7 +98,7 @@ def stopped_difference(
 
 
 def suppressed_contacts(home: Home, contacts: Sequence[Contact]) -> set[Contact]:
-    """Those with any address on the do-not-profile list."""
+    """The contacts with any address on the do-not-profile list."""
     return unprofiled_contacts(home, contacts, lambda contact: contact.addresses)
 
 

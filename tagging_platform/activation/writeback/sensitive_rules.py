@@ -37,7 +37,7 @@ def stop_of(home: Home, segment: Segment) -> Stop | None:
 
 
 def syncs_to_empty(home: Home) -> list[Sync]:
-    """Those on a flagged topic whose lists may still have members."""
+    """The syncs on a flagged topic whose lists may still have members."""
     return [
         sync
         for sync in list_syncs(home)

@@ -4,10 +4,9 @@ No progress is stored. Each run starts from what is on the list, so it resumes a
 """
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from filelock import Timeout
+from filelock import AcquireReturnProxy
 
 from tagging_platform.activation.writeback.contact_fields import FieldReport
 from tagging_platform.activation.writeback.destination import Contact
@@ -27,6 +26,7 @@ from tagging_platform.marts.freshness import published_inputs
 from tagging_platform.marts.segments.catalogue import find_segment
 from tagging_platform.marts.segments.published_members import read_addressees
 from tagging_platform.storage.home import Home
+from tagging_platform.storage.work.locks import acquire_or_raise
 
 # Long enough to outwait a process that takes the lock only to see whether the sync is running.
 _LOCK_WAIT_S = 0.5
@@ -78,14 +78,9 @@ def run_sync(home: Home, sync: Sync, author: str, options: SyncOptions) -> SyncR
     return outcome
 
 
-@contextmanager
-def running_alone(home: Home, sync: Sync) -> Iterator[None]:
-    try:
-        held = sync.lock(home).acquire(timeout=_LOCK_WAIT_S)
-    except Timeout:
-        raise AlreadyRunningError(f"This sync to {sync.platform} is running already.") from None
-    with held:
-        yield
+def running_alone(home: Home, sync: Sync) -> AcquireReturnProxy:
+    busy = AlreadyRunningError(f"This sync to {sync.platform} is running already.")
+    return acquire_or_raise(sync.lock(home), busy, _LOCK_WAIT_S)
 
 
 def send_changes(

@@ -13,13 +13,13 @@ from pathlib import Path
 
 import httpx2
 import psutil
-from filelock import Timeout
 
 from tagging_platform.core.errors import InputError, PlatformError
 from tagging_platform.marts.build.home_models import parse_home_models
 from tagging_platform.marts.dbt_project import DbtProject
 from tagging_platform.storage.dagster_instance import prepare_dagster_home
 from tagging_platform.storage.home import Home
+from tagging_platform.storage.work.locks import acquire_or_raise
 
 LOOPBACK = "127.0.0.1"
 _START_TIMEOUT_S = 300
@@ -58,11 +58,8 @@ class DagsterServer:
 @contextmanager
 def only_server(home: Home) -> Iterator[None]:
     """Refuses a second `serve` of the home, whose sensors would start every run twice."""
-    try:
-        held = home.local_lock("serve").acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"Another `tagging serve` is already using {home.path}") from None
-    with held:
+    busy = InputError(f"Another `tagging serve` is already using {home.path}")
+    with acquire_or_raise(home.local_lock("serve"), busy):
         yield
 
 

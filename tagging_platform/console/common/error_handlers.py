@@ -16,7 +16,13 @@ from tagging_platform.console.common.forms import TYPED, FormRefusal, RefusedFor
 from tagging_platform.console.common.guarded_routes import CONTEXT
 from tagging_platform.console.common.request_context import RequestContext
 from tagging_platform.console.common.template_filters import without_commands
-from tagging_platform.core.errors import FieldError, InputError, NotFoundError, PlatformError
+from tagging_platform.core.errors import (
+    FieldError,
+    InputError,
+    NotFoundError,
+    PlatformError,
+    cause_of,
+)
 from tagging_platform.core.machine_faults import machine_fault
 from tagging_platform.marts.connection import NoMartsError, StaleMartsError
 from tagging_platform.marts.freshness import is_rebuild_due
@@ -120,9 +126,7 @@ def _invalid(error: RequestValidationError) -> _Failure:
         where, *names = problem["loc"]
         name = ".".join(part for part in names if isinstance(part, str)) or where
         is_missing = problem["type"] == "missing"
-        errors[name] = (
-            "This is needed" if is_missing else problem["msg"].removeprefix("Value error, ")
-        )
+        errors[name] = "This is needed" if is_missing else cause_of(problem)
     causes = (f"{name.replace('_', ' ').capitalize()}: {text}." for name, text in errors.items())
     return _Failure(422, " ".join(causes), errors)
 

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from tagging_platform.console.common import AsAdmin, page_router
 from tagging_platform.console.common.template_filters import sentence
-from tagging_platform.core.errors import FieldError, NotFoundError
+from tagging_platform.core.errors import FieldError, NotFoundError, cause_of
 from tagging_platform.core.settings.ingest import GoalSettings
 from tagging_platform.core.settings.toml_editor import write_entry
 from tagging_platform.core.text.words import tidy
@@ -59,5 +59,5 @@ def _checked(url_patterns: list[str], events: list[str], value: float | None) ->
         return GoalSettings(url_patterns=tuple(url_patterns), events=tuple(events), value=value)
     except ValidationError as error:
         fault = error.errors()[0]
-        cause = sentence(fault["msg"].removeprefix("Value error, "))
+        cause = sentence(cause_of(fault))
         raise FieldError(str(fault["loc"][0]), cause) from None

@@ -17,7 +17,7 @@ from pydantic_settings import (
     SettingsError,
 )
 
-from tagging_platform.core.errors import FileError, InputError
+from tagging_platform.core.errors import FileError, InputError, cause_of
 from tagging_platform.core.files.encoding import detect_encoding
 from tagging_platform.core.settings.crawl import CrawlSettings
 from tagging_platform.core.settings.discovery import DiscoverySettings
@@ -145,7 +145,7 @@ def _explain(problem: ErrorDetails) -> str:
     key = ".".join(location)
     if problem["type"] == "extra_forbidden":
         return f"{key} is not a setting{_suggest(location[-1], _keys_under(location[:-1]))}"
-    cause = problem["msg"].removeprefix("Value error, ")
+    cause = cause_of(problem)
     return f"{key}: {cause}" if key else cause
 
 

@@ -58,7 +58,7 @@ def _proofpoint_v2(url: URL) -> str:
 
 
 def _proofpoint_v3(url: URL) -> str:
-    """Each `*` stands for the next of the characters that are kept, in base64, after the link."""
+    """Decodes the link: each `*` is the next of the characters that follow it in base64."""
     body, has_end, tail = url.href.partition("/v3/__")[2].rpartition("__;")
     if not has_end:
         return ""

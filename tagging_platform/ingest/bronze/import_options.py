@@ -7,7 +7,7 @@ from pathlib import Path, PurePath
 
 from pydantic import ValidationError
 
-from tagging_platform.core.errors import InputError
+from tagging_platform.core.errors import InputError, cause_of
 from tagging_platform.core.settings.ingest import DateOrder, FileSettings, IngestSettings
 
 
@@ -36,4 +36,4 @@ class ImportOptions:
         try:
             return FileSettings.model_validate(stated)
         except ValidationError as error:
-            raise InputError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
+            raise InputError(cause_of(error.errors()[0])) from None

@@ -84,7 +84,7 @@ def _inputs_of(shares: tuple[Share, ...]) -> Mapping[str, CampaignInputs]:
 
 
 def scan_imports(state: State, lake: Lake, import_ids: Collection[str]) -> pl.LazyFrame:
-    """Their bronze rows, each with its `import_id`. The caller holds `import_files.LOCK`."""
+    """The imports' bronze rows, with `import_id`. The caller holds `import_files.LOCK`."""
     files = {key: import_files.parts(lake, BRONZE_EVENTS, key) for key in sorted(import_ids)}
     return with_future_rejected(import_files.scan_by_import(files, import_files.SCHEMA), state)
 

@@ -68,7 +68,7 @@ class WholeLog:
 
 
 def stored_repeats(state: State) -> list[Repeat]:
-    """As of the last time that the campaigns' events were checked."""
+    """The repeats that were found when the campaigns' events were last checked."""
     return list(map(Repeat._make, json.loads(read_marker(state, _REPEATS) or "[]")))
 
 

@@ -56,7 +56,7 @@ class UnknownLayoutError(FileError):
 
 
 class UnknownLogError(UnmatchedError, UnknownLayoutError):
-    """It matches no layout, but has a header, and people or times under it."""
+    """A table matches no layout, but has a header, and people or times under it."""
 
 
 def known_keys(settings: IngestSettings) -> set[str]:

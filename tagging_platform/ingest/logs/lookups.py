@@ -95,7 +95,7 @@ def read_lookup(table: Table, staging: Staging) -> None:
 
 
 def _stage_opt_outs(people: pl.DataFrame, staging: Staging) -> None:
-    """For listmonk and many a CRM, a contact's row is the only record of an opt-out."""
+    """Stages a lookup's opt-outs, of which listmonk and many a CRM keep no other record."""
     found = people.drop_nulls()
     source_ids = staging.hasher.source_ids(tidy_identifiers(found["address"]), OWN_SCOPE)
     staging.add_consent(found.with_columns(source_id=source_ids, sender=pl.lit(PLAIN_SOURCE)))

@@ -40,7 +40,7 @@ def opt_out_named(word: str) -> Event | None:
 
 
 def opt_out_columns(header: Iterable[str]) -> list[str]:
-    """Those that give a person's status, or say whether or when they left."""
+    """The columns that give a person's status, or say whether or when they left."""
     return [name for name in header if _is_status(name) or _flag_of(name)]
 
 

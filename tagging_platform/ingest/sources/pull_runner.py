@@ -27,6 +27,7 @@ from tagging_platform.ingest.sources.spool import Spool
 from tagging_platform.storage.home import Home
 from tagging_platform.storage.saved_secrets import read_secrets
 from tagging_platform.storage.scratch import import_scratch
+from tagging_platform.storage.work.locks import acquire_or_raise
 
 _PLATFORMS: dict[str, Callable[[httpx2.Client, WritebackSettings], SourceReader]] = {
     "mailchimp": MailchimpReader,
@@ -77,10 +78,8 @@ def pull_source(
     Raises `AlreadyPullingError`, unless it `waits` its turn.
     """
     find_source(home, name)
-    try:
-        held = pull_lock(home, name).acquire(timeout=-1 if waits else _LOCK_WAIT_S)
-    except TimeoutError:
-        raise AlreadyPullingError(f"{name} is being pulled already.") from None
+    busy = AlreadyPullingError(f"{name} is being pulled already.")
+    held = acquire_or_raise(pull_lock(home, name), busy, -1 if waits else _LOCK_WAIT_S)
     with held, import_scratch(home.cache) as folder:
         source, now = find_source(home, name), clock.now()
         is_time = not source.reread_at or now - source.reread_at >= _LOOKS_BACK_EVERY

@@ -21,7 +21,7 @@ _DIGEST = np.dtype("<u8")
 
 
 class SeenEvents:
-    """One source's. Digests are pending until `save` puts them in the state."""
+    """Digests of one source's rows. They are pending until `save` puts them in the state."""
 
     def __init__(self, state: State, source: str) -> None:
         self._state, self._source = state, source

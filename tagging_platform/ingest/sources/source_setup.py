@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from pydantic import ValidationError
 
 from tagging_platform.core import clock
-from tagging_platform.core.errors import FieldError, InputError
+from tagging_platform.core.errors import FieldError, InputError, cause_of
 from tagging_platform.core.settings.privacy import PrivacySettings
 from tagging_platform.core.settings.writeback import WritebackSettings
 from tagging_platform.ingest.platforms.api_connection import ApiError
@@ -208,7 +208,7 @@ def remove_source(home: Home, name: str) -> None:
 
 
 def _refuse_if_synced(state: State, secrets_folder: Path, source: Source) -> None:
-    """Without the key, an erasure could no longer take anyone off the synced lists."""
+    """Keeps a key that syncs use, since an erasure needs it to take people off their lists."""
     if not read_secrets(secrets_folder, source.name):
         return
     with state.read() as connection:
@@ -293,5 +293,5 @@ def _checked_options(settings: PrivacySettings, kind: str, options: Options) -> 
 def _field_error(error: ValidationError) -> FieldError:
     """Pydantic's own message would quote the value, which may be a secret."""
     problem = error.errors()[0]
-    field, cause = str(problem["loc"][0]), problem["msg"].removeprefix("Value error, ")
+    field, cause = str(problem["loc"][0]), cause_of(problem)
     return FieldError(field, f"{field.replace('_', ' ').capitalize()}: {cause}.")

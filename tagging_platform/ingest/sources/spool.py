@@ -34,7 +34,7 @@ class Spool:
         return sorted(self._folder.glob("*"))
 
     def has_posts_from_before(self, when: datetime) -> bool:
-        """Each call starts new files, so that later posts do not keep an old one young."""
+        """Whether any post is that old. Starts new files, so that later posts cannot hide one."""
         with suppress(FileNotFoundError):
             return any(path.stat().st_mtime < when.timestamp() for path in self.seal())
         return False

@@ -13,7 +13,7 @@ from tagging_platform.storage.state.database import State
 
 
 def suppressed_addresses(state: State, addresses: Iterable[str]) -> set[str]:
-    """Those of the addresses, in any case and spelt as given, that must not be handed on."""
+    """The addresses that must not be handed on, matched in any case and returned as given."""
     given = _series(addresses)
     return set(
         given.filter(SuppressionHashes.read(state).contains_identifiers(tidy_identifiers(given)))
@@ -21,7 +21,7 @@ def suppressed_addresses(state: State, addresses: Iterable[str]) -> set[str]:
 
 
 def suppressed_recipients(state: State, recipient_ids: Iterable[str]) -> set[str]:
-    """Those of the marts' recipient ids that must not be handed on."""
+    """The given recipient ids that must not be handed on."""
     given = _series(recipient_ids)
     return set(given.filter(SuppressionHashes.read(state).contains_ids(given)))
 

@@ -60,7 +60,7 @@ class MentionFinder:
         return cls(suppressions, tuple(sorted(filter(None, stated))))
 
     def mentioning(self, texts: pl.Series) -> pl.Series:
-        """Those of the distinct texts that mention someone."""
+        """The distinct texts that mention someone."""
         distinct = texts.drop_nulls().unique()
         return distinct.gather(self._hits(distinct)["row"].unique())
 

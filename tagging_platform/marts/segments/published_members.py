@@ -33,7 +33,7 @@ class PublishedSize(NamedTuple):
 
 
 def published_sizes(home: Home, segments: list[Segment]) -> dict[str, PublishedSize]:
-    """By id, for the segments whose rules and holdouts are the ones that were built."""
+    """Sizes by id, for the segments whose rules and holdouts are the ones that were built."""
     if published_inputs(home) is None:
         return {}
     with open_marts(home) as marts:

@@ -153,7 +153,7 @@ class RuleSubjects:
         return None
 
     def name_of(self, condition: Condition) -> str | None:
-        """In quotation marks, since names hold words such as "and"."""
+        """The subject's name, in quotation marks since it may hold a word such as "and"."""
         name: str | None = None
         if isinstance(condition, OnCampaign):
             name = self.campaigns.get(condition.campaign, condition.campaign)

@@ -11,7 +11,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 
-from tagging_platform.core.errors import InputError
+from tagging_platform.core.errors import InputError, cause_of
 from tagging_platform.marts.predictions.predicted_interest import LEAST_COMPLETE_LIFT
 from tagging_platform.taxonomy.scheme import SchemeName
 
@@ -186,7 +186,7 @@ def read_rule(data: object) -> Rule:
         if len(problem["loc"]) > 4 * MAX_DEPTH:
             raise too_deep() from None
         where = "".join(f"{part}: " for part in problem["loc"][-2:] if isinstance(part, str))
-        cause = problem["msg"].removeprefix("Value error, ")
+        cause = cause_of(problem)
         raise InputError(f"The rule cannot be used. {where}{cause}") from None
     _check_limits(rule)
     return rule

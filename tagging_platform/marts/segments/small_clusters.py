@@ -28,5 +28,5 @@ def record_small_clusters(state: State, topics: pl.DataFrame, tag_sets: pl.DataF
 
 
 def read_small_clusters(state: State) -> set[tuple[str, str]]:
-    """Each one's scheme and id, as of the last build."""
+    """Each small cluster's scheme and id, as of the last build."""
     return {(scheme, name) for scheme, name in json.loads(read_marker(state, _MARKER) or "[]")}

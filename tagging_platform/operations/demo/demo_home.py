@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
-from filelock import Timeout
 
 from tagging_platform.core import clock
 from tagging_platform.core.errors import InputError
@@ -26,6 +25,7 @@ from tagging_platform.operations.demo.simulated_year import (
     simulate_year,
 )
 from tagging_platform.storage.home import Home
+from tagging_platform.storage.work.locks import acquire_or_raise
 from tagging_platform.tagging.scheme_changes import import_file
 from tagging_platform.taxonomy.taxonomy_files import starters
 from tagging_platform.taxonomy.versions import current_version
@@ -56,10 +56,8 @@ def delete_demo_home(path: Path) -> None:
     """Deletes an earlier demo's home. Any other folder is left alone."""
     if not (path / _MARKER).exists():
         return
-    try:
-        Home(path).local_lock("serve").acquire(blocking=False).lock.release()
-    except Timeout:
-        raise InputError(f"An earlier demo is still serving {path}. Stop it first.") from None
+    busy = InputError(f"An earlier demo is still serving {path}. Stop it first.")
+    acquire_or_raise(Home(path).local_lock("serve"), busy).lock.release()
     shutil.rmtree(path)
 
 

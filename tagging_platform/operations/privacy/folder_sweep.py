@@ -82,7 +82,7 @@ def sweep_cache(home: Home, finder: MentionFinder) -> list[SweepFinding]:
 
 
 def _requests_in(path: Path, finder: MentionFinder) -> set[str] | None:
-    """Those whose people are in the file or in its name; `None` if it cannot be searched."""
+    """The requests whose people are in the file or its name; `None` if it cannot be searched."""
     try:
         return finder.requests_in([path.name]) | requests_in_file(path, finder)
     except UnsearchableError:

@@ -44,7 +44,7 @@ _DATE = re.compile(r"(19|20)\d\d([01]\d([0-3]\d)?)?")
 
 
 def opaque_tokens(url: str) -> frozenset[str]:
-    """Those in the path, the query and the route, however often they are percent-encoded."""
+    """The tokens in the path, the query and the route, however often percent-encoded."""
     parts = urlsplit(url)
     if _PUBLIC_IDS.match(f"{parts.hostname}{parts.path}"):
         return frozenset()

@@ -7,10 +7,10 @@ from datetime import timedelta
 from pathlib import Path
 
 import sqlalchemy as sa
-from filelock import FileLock
+from filelock import AcquireReturnProxy, FileLock, Timeout
 
 from tagging_platform.core import clock
-from tagging_platform.core.errors import UnavailableError
+from tagging_platform.core.errors import PlatformError, UnavailableError
 from tagging_platform.storage.state.database import State, dialect_insert, upsert
 from tagging_platform.storage.state.schema.infrastructure import locks
 from tagging_platform.storage.work.workers import take_over_dead_workers, working
@@ -21,6 +21,14 @@ POLL_S = 0.1
 def local_lock(cache: Path, name: str) -> FileLock:
     """A lock between the processes that share a cache; a dead holder's is freed at once."""
     return FileLock(cache / "locks" / f"{name}.lock", thread_local=False)
+
+
+def acquire_or_raise(lock: FileLock, error: PlatformError, wait_s: float = 0) -> AcquireReturnProxy:
+    """Takes the lock for a `with` block, or raises if it is still held after the wait."""
+    try:
+        return lock.acquire(timeout=wait_s)
+    except Timeout:
+        raise error from None
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from tagging_platform.storage.state.schema.work import link_stages
 
 
 class Stage(StrEnum):
-    """Each is named after the asset that it fills."""
+    """A stage that links pass through, named after the asset that it fills."""
 
     SNAPSHOTS = "snapshots"
     CLEAN_TEXT = "clean_text"

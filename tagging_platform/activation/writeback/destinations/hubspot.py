@@ -110,7 +110,7 @@ class HubSpot:
         return None if found and found.deleted_at else found
 
     def _read(self, ids: Sequence[str], **options: str) -> list[Contact]:
-        """Those whom HubSpot does not have are errors in a 207 reply, beside the results."""
+        """Reads a batch of contacts. HubSpot lists the unknown ones as errors in a 207 reply."""
         body = {"inputs": [{"id": each} for each in ids], "properties": _PROPERTIES, **options}
         reply = self._api.call("POST", f"{_CONTACT_RECORDS}/batch/read", gap_s=_GAP_S, json=body)
         return [record.contact() for record in self._api.read(_Records, reply).results]

@@ -92,7 +92,7 @@ class MailchimpFields:
 
     @cached_property
     def _ours(self) -> dict[int, _MergeField]:
-        """By their place in `TopInterests`."""
+        """The merge fields that we made, by their place in `TopInterests`."""
         pages = mailchimp_pages(
             self._api, _MergeField, "/merge-fields", "merge_fields", "merge_id tag name"
         )

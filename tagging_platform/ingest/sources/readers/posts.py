@@ -57,7 +57,7 @@ class PostsReader:
 
 
 def _record(line: bytes) -> dict[str, Any] | None:
-    """None for a blank line, or one that a kill cut short, whose post was never acknowledged."""
+    """Parses a spooled line. A blank one is None, as is an unacknowledged post cut by a kill."""
     try:
         return dict(from_json(line))
     except ValueError:

@@ -238,7 +238,7 @@ def _stamp(value: Any, scale: Scale) -> int:  # noqa: ANN401 - whatever the driv
 
 
 def _not_ahead(stamp: int, scale: Scale, now: datetime) -> int:
-    """One row that is dated years ahead must not carry the cursor past all the others."""
+    """Keeps one row that is dated years ahead from carrying the cursor past all the others."""
     return stamp if scale == "id" else min(stamp, int(now.timestamp()) * _PER_SECOND.get(scale, 1))
 
 
