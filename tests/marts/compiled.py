@@ -28,7 +28,8 @@ class CompiledProject:
     @contextmanager
     def connect(self, folder):
         """A database that has only the frozen sources in `folder`."""
-        with duckdb.connect() as connection:
+        # On tables this small, further threads only spin.
+        with duckdb.connect(config={"threads": 1}) as connection:
             connection.execute("attach ':memory:' as interest; use interest; set timezone = 'UTC'")
             connection.execute("set enable_progress_bar = false")
             connection.execute("attach ':memory:' as working")
