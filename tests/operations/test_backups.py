@@ -143,6 +143,8 @@ def test_a_home_with_data_or_a_run_is_not_overwritten(home, backup):
         restore(home, backup)
     with working(home.state), pytest.raises(InputError, match="A run is going on"):
         restore(home, backup, may_replace=True)
+    with home.local_lock("serve"), pytest.raises(InputError, match="Stop `tagging serve`"):
+        restore(home, backup, may_replace=True)
 
 
 @pytest.mark.parametrize("folder", ["home/copy", "backup"])

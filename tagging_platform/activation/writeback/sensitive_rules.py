@@ -7,9 +7,7 @@ from tagging_platform.activation.writeback.sync_store import Sync, list_syncs
 from tagging_platform.marts.segments.catalogue import Segment, find_segment
 from tagging_platform.marts.segments.rule_subjects import subjects_of
 from tagging_platform.storage.home import Home
-from tagging_platform.tagging.tags.withheld_pages import (
-    withheld_subjects,
-)
+from tagging_platform.tagging.tags.withheld_pages import withheld_subjects
 
 _AUTHOR = "privacy"
 # These statuses already show that the list is out of date.

@@ -4,9 +4,8 @@ No progress is stored. Each run starts from what is on the list, so it resumes a
 """
 
 from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-
-from filelock import AcquireReturnProxy
 
 from tagging_platform.activation.writeback.contact_fields import FieldReport
 from tagging_platform.activation.writeback.destination import Contact
@@ -78,7 +77,7 @@ def run_sync(home: Home, sync: Sync, author: str, options: SyncOptions) -> SyncR
     return outcome
 
 
-def running_alone(home: Home, sync: Sync) -> AcquireReturnProxy:
+def running_alone(home: Home, sync: Sync) -> AbstractContextManager[object]:
     busy = AlreadyRunningError(f"This sync to {sync.platform} is running already.")
     return acquire_or_raise(sync.lock(home), busy, _LOCK_WAIT_S)
 

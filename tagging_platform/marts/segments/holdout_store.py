@@ -14,10 +14,7 @@ from tagging_platform.marts.segments.rules import Goal, read_rule
 from tagging_platform.marts.segments.segment_store import checked_rule, keep_segment
 from tagging_platform.storage.home import Home
 from tagging_platform.storage.state.schema.holdouts import holdouts
-from tagging_platform.tagging.tags.withheld_pages import (
-    GOAL,
-    withheld_subjects,
-)
+from tagging_platform.tagging.tags.withheld_pages import GOAL, withheld_subjects
 
 SMALLEST_SHARE, LARGEST_SHARE = 0.01, 0.5
 LONGEST_WINDOW_DAYS = 365
@@ -58,8 +55,8 @@ class Holdout:
 
     def is_withheld(self, home: Home) -> bool:
         """Being enrolled would say that someone read on a sensitive topic, under any later rule."""
-        named = [*map(tuple, self.topics), (GOAL, self.goal)]
-        return not withheld_subjects(home.state).all.isdisjoint(named)
+        named = {*map(tuple, self.topics), (GOAL, self.goal)}
+        return not named.isdisjoint(withheld_subjects(home.state).all)
 
 
 def list_holdouts(home: Home) -> list[Holdout]:

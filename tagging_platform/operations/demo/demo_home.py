@@ -57,7 +57,8 @@ def delete_demo_home(path: Path) -> None:
     if not (path / _MARKER).exists():
         return
     busy = InputError(f"An earlier demo is still serving {path}. Stop it first.")
-    acquire_or_raise(Home(path).local_lock("serve"), busy).lock.release()
+    with acquire_or_raise(Home(path).local_lock("serve"), busy):
+        pass
     shutil.rmtree(path)
 
 

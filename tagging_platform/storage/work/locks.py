@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import timedelta
 from pathlib import Path
 
 import sqlalchemy as sa
-from filelock import AcquireReturnProxy, FileLock, Timeout
+from filelock import FileLock, Timeout
 
 from tagging_platform.core import clock
 from tagging_platform.core.errors import PlatformError, UnavailableError
@@ -23,7 +23,9 @@ def local_lock(cache: Path, name: str) -> FileLock:
     return FileLock(cache / "locks" / f"{name}.lock", thread_local=False)
 
 
-def acquire_or_raise(lock: FileLock, error: PlatformError, wait_s: float = 0) -> AcquireReturnProxy:
+def acquire_or_raise(
+    lock: FileLock, error: PlatformError, wait_s: float = 0
+) -> AbstractContextManager[object]:
     """Takes the lock for a `with` block, or raises if it is still held after the wait."""
     try:
         return lock.acquire(timeout=wait_s)

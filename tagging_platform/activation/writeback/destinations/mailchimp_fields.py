@@ -18,9 +18,7 @@ from tagging_platform.activation.writeback.destinations.mailchimp import (
 from tagging_platform.activation.writeback.field_store import FieldContact
 from tagging_platform.core.settings.writeback import WritebackSettings
 from tagging_platform.ingest.platforms.api_connection import ApiError
-from tagging_platform.ingest.platforms.rest import (
-    mailchimp_pages,
-)
+from tagging_platform.ingest.platforms.rest import mailchimp_pages
 from tagging_platform.marts.queries.top_interests import TopInterests
 
 TAGS = TopInterests("TP_TOP1", "TP_TOP2", "TP_PRED1", "TP_PRED2", "TP_URL", "TP_TITLE")
