@@ -19,6 +19,7 @@ from tagging_platform.storage.page import Page
 from tagging_platform.tagging.quality.retraining import FEWEST_REVIEWS
 from tagging_platform.tagging.review_queue.like_pages import MOST_COMPARED, likest
 from tagging_platform.tagging.review_queue.pending import in_queue_order
+from tagging_platform.tagging.taggers.embedded.identity import PAGES
 from tagging_platform.tagging.taggers.embedded.tagger import EmbeddedTagger
 from tagging_platform.tagging.tags.acceptance import accepted_topics
 from tagging_platform.tagging.tags.answers import Subject
@@ -26,7 +27,7 @@ from tagging_platform.tagging.tags.correctness import merit, right_topics
 from tagging_platform.taxonomy.taxonomy_files import read_taxonomy
 
 DECISIONS = (20, 50, 200)
-PAGES, FALL_OFF = 600, 0.8
+MOST_PAGES, FALL_OFF = 600, 0.8
 THRESHOLD = TaggingSettings().accept_threshold
 
 
@@ -87,9 +88,12 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, required=True, help="where to keep the vectors")
     options = parser.parse_args()
     for folder in options.collections:
-        scheme, pages = read_taxonomy(folder / "taxonomy.csv"), read_collection(folder)[:PAGES]
+        scheme, pages = read_taxonomy(folder / "taxonomy.csv"), read_collection(folder)[:MOST_PAGES]
         tagger = EmbeddedTagger(ModelSettings(), scheme, options.cache)
-        readings = [tagger.read(Subject(Page(title=p["title"], text=p["text"]))) for p in pages]
+        subjects = [Subject(Page(title=page["title"], text=page["text"])) for page in pages]
+        if frozen := tagger.study(subjects):
+            tagger = tagger.with_model(frozen, 1, PAGES)
+        readings = list(map(tagger.read, subjects))
         first = [tagger.answer(reading) for reading in readings]
         for way in ("readers", "queue", "like pages"):
             shares = session(tagger, readings, first, [page["labels"] for page in pages], way)

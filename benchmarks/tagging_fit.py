@@ -187,6 +187,8 @@ def fit_ranking(collections: list[Collection], names: list[str]) -> dict:
 def fit(collections: list[Collection]) -> zero_shot.Weights:
     is_studied = "neighbours" in collections[0].evidence
     signals, clues = (SITE_RANKING, SITE_CLUES) if is_studied else ([], [])
+    # On a site that has been studied, broad topics are accepted often enough with no help.
+    first = [name for name in PRIMARY if not (is_studied and name == "is_broad")]
     weights = zero_shot.Weights(fit_ranking(collections, RANKING + signals), {}, {})
     collections = [*collections, *map(without_own_topics, collections)]
     found = [
@@ -208,7 +210,7 @@ def fit(collections: list[Collection]) -> zero_shot.Weights:
     )
     further = logistic(FURTHER + clues, ~is_primary & allows_more)
     further |= {"filed": FILED, "paired": PAIRED}
-    primary = logistic(PRIMARY + clues, is_primary) | {"far": FAR}
+    primary = logistic(first + clues, is_primary) | {"far": FAR}
     return weights._replace(primary=primary, further=further)
 
 

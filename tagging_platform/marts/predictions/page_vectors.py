@@ -73,5 +73,5 @@ class _EmbedderOnDemand(Embedder):
         self.name = f"{settings.embedder}/{settings.embedder_file}"
         self._load = cache(partial(Embedder, settings))
 
-    def embed_passages(self, text: str, most: int, known: Collection[Vectors] = ()) -> Vectors:
+    def embed_passages(self, text: str, most: float, known: Collection[Vectors] = ()) -> Vectors:
         return self._load().embed_passages(text, most, known)

@@ -82,12 +82,12 @@ class Embedder:
         """One vector for each text, from its first passage."""
         return np.vstack([self.embed_passages(text, 1) for text in texts])
 
-    def embed_passages(self, text: str, most: int, known: Collection[Vectors] = ()) -> Vectors:
+    def embed_passages(self, text: str, most: float, known: Collection[Vectors] = ()) -> Vectors:
         """A vector for each of the text's first passages, of which the earliest may be `known`.
 
         There is always at least one.
         """
-        limit = most * PASSAGE_TOKENS
+        limit = round(most * PASSAGE_TOKENS)
         opening = text[: limit * _MOST_CHARACTERS_PER_TOKEN]
         ids = self._tokenizer.encode(opening, add_special_tokens=False).ids[:limit]
         # A last few words say too little to stand as a passage of their own.

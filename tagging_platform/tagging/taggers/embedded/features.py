@@ -22,9 +22,9 @@ from tagging_platform.tagging.models.languages import language_of, needs_multili
 from tagging_platform.tagging.tags.site_filing import Filing
 
 # Two more passages cost half as much again, and add under a point of accuracy.
-PASSAGES = 3
-# The multilingual model takes three times as long over each.
-MULTILINGUAL_PASSAGES = 2
+PASSAGES: float = 3
+# The multilingual model takes nearly three times as long over each.
+MULTILINGUAL_PASSAGES = 4 / 3
 MAX_CHARACTERS = 8000
 OPENING_WORDS = 50
 _PASSAGE_DECAY = 0.8
@@ -72,7 +72,7 @@ class PageFeatures:
 
 
 def extract_features(
-    embedder: Embedder, page: Page, cache: Path | None = None, most: int = PASSAGES
+    embedder: Embedder, page: Page, cache: Path | None = None, most: float = PASSAGES
 ) -> PageFeatures:
     text = _text(page)
 
