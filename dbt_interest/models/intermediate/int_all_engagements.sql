@@ -18,10 +18,6 @@ identities as (
     select * from {{ ref('stg_lake__identities') }}
 ),
 
-anchor as (
-    select * from {{ ref('int_decay_anchor') }}
-),
-
 source_engagements as (
     select
         identities.recipient_number,
@@ -117,8 +113,6 @@ merged as (
 select
     merged.*,
     cast(merged.engaged_at as date) as day,
-    greatest({{ seconds_between('merged.engaged_at', 'anchor.anchored_at') }}, 0) / 86400
-        as age_days,
     row_number() over (
         partition by merged.recipient_number
         order by
@@ -129,4 +123,3 @@ select
             merged.session_id
     ) as engagement_number
 from merged
-cross join anchor

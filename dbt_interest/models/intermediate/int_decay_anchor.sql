@@ -6,22 +6,17 @@
 {%- set most_witnesses = 5 -%}
 {%- set people_per_witness = 10 -%}
 
-with matrix as (
-    select * from {{ ref('stg_lake__interest_matrix') }}
-),
-
-identities as (
-    select * from {{ ref('stg_lake__identities') }}
+with engagements as (
+    select * from {{ ref('int_all_engagements') }}
 ),
 
 people as (
     select
-        max(matrix.engaged_at) as engaged_at,
-        row_number() over (order by max(matrix.engaged_at) desc) as recency,
+        max(engagements.engaged_at) as engaged_at,
+        row_number() over (order by max(engagements.engaged_at) desc) as recency,
         count(*) over () as people
-    from matrix
-    inner join identities on matrix.source_id = identities.source_id
-    group by identities.recipient_number
+    from engagements
+    group by engagements.recipient_number
 )
 
 select

@@ -32,7 +32,7 @@ starts as (
     select
         campaign_number,
         min(emailed_on) as emailed_on
-    from sends
+    from {{ ref('int_send_days') }}
     group by campaign_number
 )
 

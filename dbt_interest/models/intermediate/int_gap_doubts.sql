@@ -22,11 +22,39 @@ goal_pages as (
     select * from {{ ref('int_goal_pages') }}
 ),
 
+profiles as (
+    select * from {{ ref('int_recipient_offers') }}
+    where {{ is_stale_topic() }}
+),
+
+-- A profile has counted the person's reading, unless it leaves some out or takes in a goal's page.
+recounted as (
+    select distinct recipient_number
+    from {{ ref('int_all_engagements') }}
+    where
+        is_withheld
+        or link_id in (select goal_pages.link_id from goal_pages)
+        or tag_set_id in (
+            select tag_set_topics.tag_set_id from tag_set_topics
+            where tag_set_topics.is_withheld
+        )
+),
+
 by_person as (
+    select
+        profiles.topic_number,
+        profiles.engagements
+    from profiles
+    left join recounted on profiles.recipient_number = recounted.recipient_number
+    where recounted.recipient_number is null
+
+    union all
+
     select
         tag_set_topics.topic_number,
         count(*) as engagements
     from engagements
+    inner join recounted on engagements.recipient_number = recounted.recipient_number
     inner join tag_set_topics on engagements.tag_set_id = tag_set_topics.tag_set_id
     group by tag_set_topics.topic_number, engagements.recipient_number
 ),

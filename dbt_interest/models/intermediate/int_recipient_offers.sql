@@ -2,7 +2,6 @@
 
 with scores as (
     select * from {{ ref('int_recipient_scores') }}
-    where {{ is_stale_topic() }}
 ),
 
 takes as (
@@ -75,7 +74,7 @@ offers as (
         max(scores.score) as score,
         max(scores.last_engaged_at) as last_engaged_at,
         max(scores.decayed_takes) as decayed_takes,
-        cast(sum(cells.links) as bigint) as links_sent,
+        cast(sum(cells.links) as int) as links_sent,
         sum(rows_sent.decayed_offers * cells.share) as decayed_offers
     from scores
     left join rows_sent on scores.recipient_number = rows_sent.recipient_number
@@ -85,7 +84,7 @@ offers as (
 
 select
     offers.*,
-    cast(offers.engagements - coalesce(repeats.repeats, 0) as bigint) as links_taken
+    cast(offers.engagements - coalesce(repeats.repeats, 0) as int) as links_taken
 from offers
 left join repeats
     on

@@ -1,4 +1,4 @@
-{{ config(tags=['by_topic', 'incremental']) }}
+{{ config(materialized='view', tags=['by_topic']) }}
 
 with engagements as (
     select * from {{ ref('int_decayed_takes') }}
@@ -24,7 +24,7 @@ decayed as (
 select
     decayed.recipient_number,
     tag_set_topics.topic_number,
-    count(*) as engagements,
+    cast(count(*) as int) as engagements,
     sum(tag_set_topics.weight * decayed.decay) as score,
     sum(decayed.decayed_takes) as decayed_takes,
     max(decayed.engaged_at) as last_engaged_at

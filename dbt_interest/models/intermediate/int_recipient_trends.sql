@@ -14,7 +14,7 @@ with candidates as (
     select
         recipient_number,
         topic_number
-    from {{ ref('int_recipient_scores') }}
+    from {{ ref('int_recipient_offers') }}
     where engagements >= {{ fewest_takes }} and {{ is_stale_topic() }}
 ),
 

@@ -23,7 +23,10 @@ select
                 then events.occurred_at
         end
     ) as date) as profiled_on,
-    count(sensitive_links.link_id) = count(*) as is_withheld
+    count(sensitive_links.link_id) = count(*) as is_withheld,
+    min(case when events.event = 'delivered' then events.occurred_at end) as delivered_at,
+    bool_or(events.event = 'delivered') as is_delivered,
+    bool_or(events.event = 'click' and events.status = 'counted') as has_clicked
 from events
 inner join identities on events.source_id = identities.source_id
 left join sensitive_links on events.link_id = sensitive_links.link_id

@@ -8,6 +8,12 @@ engagements as (
     where tag_set_id in (select tagged_sets.tag_set_id from tagged_sets)
 ),
 
+sites as (
+    select distinct campaign_number
+    from engagements
+    where session_id is not null
+),
+
 -- On a site one link can be taken in many sessions of a month, though it was offered once.
 repeated as (
     select
@@ -16,6 +22,7 @@ repeated as (
         link_id,
         count(*) as times
     from engagements
+    where campaign_number in (select sites.campaign_number from sites)
     group by recipient_number, campaign_number, link_id
     having count(*) > 1
 )

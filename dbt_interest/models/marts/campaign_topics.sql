@@ -6,8 +6,8 @@ campaign_pages as (
     select * from {{ ref('int_campaign_pages') }}
 ),
 
-sends as (
-    select * from {{ ref('int_sends') }}
+send_days as (
+    select * from {{ ref('int_send_days') }}
 ),
 
 campaigns as (
@@ -56,8 +56,8 @@ sizes as (
 audiences as (
     select
         campaign_number,
-        count(*) as people
-    from sends
+        cast(sum(people) as bigint) as people
+    from send_days
     group by campaign_number
 )
 

@@ -19,33 +19,27 @@ touches as (
 ),
 
 reached as (
-    select
-        events.campaign_number,
-        identities.recipient_number,
-        min(case when events.event = 'delivered' then events.occurred_at end) as delivered_at,
-        min(events.occurred_at) as first_at,
-        bool_or(events.event = 'delivered') as is_delivered,
-        bool_or(events.event = 'click') as has_clicked
-    from events
-    left join identities on events.source_id = identities.source_id
-    where
-        (events.event = 'click' and events.status = 'counted')
-        or (
-            events.event = 'delivered'
-            and events.status <> 'rejected'
-            and identities.recipient_number is not null
-        )
-    group by events.campaign_number, identities.recipient_number
+    select * from {{ ref('int_sends') }}
+    where is_delivered or has_clicked
 ),
 
 sends as (
     select
         campaign_number,
-        coalesce(min(delivered_at), min(first_at)) as sent_at,
+        min(delivered_at) as sent_at,
         -- A click shows a delivery that the log missed, which keeps the click rate at 1 or below.
-        case when bool_or(is_delivered) then count(recipient_number) end as delivered,
-        count(case when has_clicked then recipient_number end) as clickers
+        case when bool_or(is_delivered) then count(*) end as delivered,
+        count(case when has_clicked then 1 end) as clickers
     from reached
+    group by campaign_number
+),
+
+first_clicks as (
+    select
+        campaign_number,
+        min(occurred_at) as clicked_at
+    from events
+    where event = 'click' and status = 'counted'
     group by campaign_number
 ),
 
@@ -93,7 +87,7 @@ select
     campaigns.name as campaign,
     case when campaigns.kind = 'site' then 'site' else 'email' end as channel,
     campaigns.kind <> 'list' as is_sent,
-    sends.sent_at,
+    coalesce(sends.sent_at, first_clicks.clicked_at) as sent_at,
     sends.delivered,
     coalesce(sends.clickers, 0) as clickers,
     1e0 * sends.clickers / sends.delivered as click_rate,
@@ -103,5 +97,6 @@ select
     coalesce(attribution.conversion_value, 0) as conversion_value
 from campaigns
 left join sends on campaigns.campaign_number = sends.campaign_number
+left join first_clicks on campaigns.campaign_number = first_clicks.campaign_number
 left join unsubscribers on campaigns.campaign_key = unsubscribers.campaign_key
 left join attribution on campaigns.campaign_number = attribution.campaign_number

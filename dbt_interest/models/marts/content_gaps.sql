@@ -1,8 +1,8 @@
 {%- set least_ratio = 1.5 -%}
 {%- set least_z = 3 -%}
 
-with engagements as (
-    select * from {{ ref('int_content_engagements') }}
+with reading as (
+    select * from {{ ref('int_page_days') }}
 ),
 
 campaign_pages as (
@@ -13,8 +13,8 @@ goal_pages as (
     select * from {{ ref('int_goal_pages') }}
 ),
 
-sends as (
-    select * from {{ ref('int_sends') }}
+send_days as (
+    select * from {{ ref('int_send_days') }}
 ),
 
 tag_set_topics as (
@@ -32,8 +32,8 @@ doubts as (
 audiences as (
     select
         campaign_number,
-        count(*) as people
-    from sends
+        sum(people) as people
+    from send_days
     where emailed_on is not null
     group by campaign_number
 ),
@@ -52,11 +52,13 @@ supply as (
 
 demand as (
     select
-        link_id,
-        tag_set_id,
-        count(*) as engagements
-    from engagements
-    group by link_id, tag_set_id
+        reading.link_id,
+        reading.tag_set_id,
+        sum(reading.engagements) as engagements
+    from reading
+    left join goal_pages on reading.link_id = goal_pages.link_id
+    where goal_pages.link_id is null
+    group by reading.link_id, reading.tag_set_id
 ),
 
 counts as (

@@ -2,10 +2,6 @@ with engagements as (
     select * from {{ ref('int_engagements') }}
 ),
 
-identities as (
-    select * from {{ ref('stg_lake__identities') }}
-),
-
 links as (
     select * from {{ ref('stg_lake__links') }}
 ),
@@ -24,10 +20,7 @@ parameters as (
 ),
 
 recipients as (
-    select distinct
-        recipient_number,
-        recipient_id
-    from identities
+    select * from {{ ref('int_recipient_ids') }}
 )
 
 select

@@ -1,8 +1,8 @@
-with outcomes as (
+with reading as (
     select
         *,
         1 as share
-    from {{ ref('int_engagement_outcomes') }}
+    from {{ ref('int_page_days') }}
 ),
 
 offers as (
@@ -18,7 +18,7 @@ links as (
 ),
 
 days as (
-    {{ days('outcomes', 'offers', ref('int_sends'), 'link_id') }}
+    {{ days('reading', 'offers', ref('int_send_days'), 'link_id') }}
 )
 
 select

@@ -30,8 +30,8 @@ tag_set_topics as (
     select * from {{ ref('int_profile_topics') }}
 ),
 
-identities as (
-    select * from {{ ref('stg_lake__identities') }}
+recipients as (
+    select * from {{ ref('int_recipient_ids') }}
 ),
 
 topics as (
@@ -42,17 +42,10 @@ parameters as (
     select * from {{ ref('stg_lake__parameters') }}
 ),
 
-recipients as (
-    select distinct
-        recipient_number,
-        recipient_id
-    from identities
-),
-
 levels as (
     select
         topic_number,
-        dense_rank() over (order by scheme, depth) as level_number
+        cast(dense_rank() over (order by scheme, depth) as smallint) as level_number
     from topics
 ),
 
@@ -152,12 +145,12 @@ select
     recipients.recipient_id,
     topics.scheme,
     topics.topic_id,
-    ranked.engagements,
+    cast(ranked.engagements as bigint) as engagements,
     ranked.score,
     ranked.affinity,
     ranked.last_engaged_at,
-    ranked.links_sent,
-    ranked.links_taken,
+    cast(ranked.links_sent as bigint) as links_sent,
+    cast(ranked.links_taken as bigint) as links_taken,
     topics.depth,
     cast(ranked.rank as bigint) as rank,
     arrivals.topic_number is not null as is_arrival,

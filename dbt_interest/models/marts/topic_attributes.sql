@@ -13,7 +13,7 @@ members as (
 ),
 
 scores as (
-    select * from {{ ref('int_recipient_scores') }}
+    select * from {{ ref('int_recipient_offers') }}
 ),
 
 readers as (

@@ -7,7 +7,7 @@ segments as (
 ),
 
 scores as (
-    select * from {{ ref('int_recipient_scores') }}
+    select * from {{ ref('int_recipient_offers') }}
 ),
 
 topics as (

@@ -1,5 +1,5 @@
-with outcomes as (
-    select * from {{ ref('int_engagement_outcomes') }}
+with reading as (
+    select * from {{ ref('int_page_days') }}
 ),
 
 tag_set_topics as (
@@ -10,17 +10,17 @@ topics as (
     select * from {{ ref('stg_lake__topics') }}
 ),
 
-topic_outcomes as (
+topic_reading as (
     select
-        outcomes.*,
+        reading.*,
         tag_set_topics.topic_number,
         tag_set_topics.share
-    from outcomes
-    inner join tag_set_topics on outcomes.tag_set_id = tag_set_topics.tag_set_id
+    from reading
+    inner join tag_set_topics on reading.tag_set_id = tag_set_topics.tag_set_id
 ),
 
 days as (
-    {{ days('topic_outcomes', ref('int_campaign_topics'), ref('int_sends'), 'topic_number') }}
+    {{ days('topic_reading', ref('int_campaign_topics'), ref('int_send_days'), 'topic_number') }}
 )
 
 select
