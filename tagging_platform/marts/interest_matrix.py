@@ -71,13 +71,13 @@ def _in_batches(lake: Lake, campaign_keys: Sequence[str]) -> Iterator[list[str]]
 def _write(lake: Lake, campaign_keys: Sequence[str], matrix: pl.LazyFrame) -> None:
     if len(campaign_keys) == 1:
         with lake.writing(partition_key(INTEREST_MATRIX, campaign_keys[0])) as path:
-            matrix.sink_parquet(path)
+            matrix.sink_parquet(path, compression_level=1)
         return
     rows = matrix.collect()
     parts = rows.partition_by("campaign_key", as_dict=True)
     for key in campaign_keys:
         with lake.writing(partition_key(INTEREST_MATRIX, key)) as path:
-            parts.get((key,), rows.clear()).write_parquet(path)
+            parts.get((key,), rows.clear()).write_parquet(path, compression_level=1)
 
 
 def interest_matrix(

@@ -7,7 +7,8 @@ models:
     description: One row, with the time to which the ages of engagements run.
   - name: int_engagements
     description: >
-      The engagements that are not on a sensitive page. Whatever speaks of a person reads these.
+      The engagements that are not on a sensitive page, with their ages. Whatever speaks of a person
+      reads these.
   - name: int_tag_set_topics
     description: >
       One row per tag set (the tags of a link during one period) and topic, rolled up the tree.
@@ -19,6 +20,8 @@ models:
       `is_wholly_withheld` unless only its discovered topics are held.
   - name: int_sends
     description: One row per recipient and campaign that reached them.
+  - name: int_send_days
+    description: One row per campaign and day on which it was emailed, or null, with its people.
   - name: int_campaign_pages
     description: One row per campaign, page that it offered, and tag set under which it did.
   - name: int_campaign_topics
@@ -68,6 +71,8 @@ models:
     description: One row per conversion, touch, and topic or page that the touch gives credit to.
   - name: int_filter_pages
     description: One row per page that was never sensitive, and tag set under which it was offered.
+  - name: int_journey_points
+    description: One row per tag set, channel and point of a journey, with the people who read it.
   - name: int_journey_roles
     description: One row per topic that is clearly read at one point of people's journeys.
   - name: int_gap_doubts
@@ -76,6 +81,8 @@ models:
       links that were passed over.
   - name: int_engagement_outcomes
     description: One row per engagement, with the send before it and the conversions after it.
+  - name: int_page_days
+    description: The outcomes' totals by page, tag set and day. Its rows are to be added up.
   - name: int_topic_reach
     description: The rows of topic_reach, under the topics' numbers.
   - name: int_lookback_engagements

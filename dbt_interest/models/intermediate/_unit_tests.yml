@@ -89,8 +89,6 @@ unit_tests:
           1,crm,click,1,2026-03-03 09:10:00,counted
           2,address,click,1,2026-03-31 23:58:59,scanner
           2,address,click,1,2026-04-01 09:00:00,counted
-      - input: ref('int_decay_anchor')
-        rows: [{anchored_at: "2026-04-02 09:10:00"}]
       - input: ref('stg_lake__link_pages')
         format: csv
         rows: |
@@ -108,10 +106,76 @@ unit_tests:
     expect:
       format: csv
       rows: |
-        engagement_number,campaign_number,session_id,engaged_at,age_days,tag_set_id,clicks,page_views
-        1,1,,2026-03-03 09:10:00,30,11,3,1
-        2,3,own,2026-04-01 00:10:00,1.375,11,0,2
-        3,2,,2026-04-01 09:10:00,1,11,1,2
+        engagement_number,campaign_number,session_id,engaged_at,tag_set_id,clicks,page_views
+        1,1,,2026-03-03 09:10:00,11,3,1
+        2,3,own,2026-04-01 00:10:00,11,0,2
+        3,2,,2026-04-01 09:10:00,11,1,2
+
+  - name: age_runs_to_the_anchor_and_is_never_negative
+    model: int_engagements
+    given:
+      - input: ref('int_all_engagements')
+        format: csv
+        rows: |
+          engagement_number,engaged_at,is_withheld
+          1,2026-03-03 09:10:00,false
+          2,2026-04-01 00:10:00,false
+          3,2026-04-03 00:00:00,false
+          4,2026-04-01 09:10:00,true
+      - input: ref('int_decay_anchor')
+        rows: [{anchored_at: "2026-04-02 09:10:00"}]
+    expect:
+      format: csv
+      rows: |
+        engagement_number,age_days
+        1,30
+        2,1.375
+        3,0
+
+  - name: runs_of_reading_count_withheld_pages_and_not_a_goals_page
+    model: int_gap_doubts
+    given:
+      # Person 1 is as their profile says. Person 2 read a goal's form, 3 a sensitive page, and 4
+      # a page whose topic 7 is held.
+      - input: ref('int_recipient_offers')
+        format: csv
+        rows: |
+          recipient_number,topic_number,engagements
+          1,7,3
+          2,7,2
+          3,7,1
+      - input: ref('int_all_engagements')
+        format: csv
+        rows: |
+          recipient_number,link_id,tag_set_id,is_withheld
+          2,9,10,false
+          3,2,20,true
+          4,3,30,false
+      - input: ref('int_content_engagements')
+        format: csv
+        rows: |
+          recipient_number,tag_set_id
+          1,10
+          1,10
+          1,10
+          2,10
+          3,10
+          3,20
+          4,30
+          4,30
+      - input: ref('int_tag_set_topics')
+        format: csv
+        rows: |
+          tag_set_id,topic_number,is_withheld
+          10,7,false
+          20,7,true
+          30,7,true
+      - {input: ref('int_goal_pages'), rows: [{link_id: 9}]}
+      - {input: ref('int_campaign_pages'), rows: []}
+      - {input: ref('stg_lake__tag_periods'), rows: []}
+    # The runs are 3, 1, 2 and 2.
+    expect:
+      rows: [{topic_number: 7, dispersion: 2.25}]
 
   - name: a_link_taken_in_two_sessions_of_a_month_was_offered_and_taken_once
     model: int_recipient_offers

@@ -33,7 +33,7 @@ unit_tests:
           10,t,7,true
           20,t,7,false
           20,t,8,true
-      - input: ref('stg_lake__identities')
+      - input: ref('int_recipient_ids')
         rows: [{recipient_number: 1, recipient_id: ada}, {recipient_number: 2, recipient_id: ben}]
       - input: ref('stg_lake__topics')
         format: csv
@@ -160,7 +160,7 @@ unit_tests:
           0,2
           0,3
           0,4
-      - input: ref('int_recipient_scores')
+      - input: ref('int_recipient_offers')
         format: csv
         rows: |
           recipient_number,topic_number

@@ -25,6 +25,7 @@ from tagging_platform.marts.build.lasting_sources import (
     register_sources,
     sensitive_links,
 )
+from tagging_platform.marts.build.parquet_files import write_parquet
 from tagging_platform.marts.build.source_versions import topic_versions
 from tagging_platform.marts.dbt_project import (
     DATABASE_NAME,
@@ -34,7 +35,7 @@ from tagging_platform.marts.dbt_project import (
 )
 from tagging_platform.marts.freshness import published_database, write_stamps
 from tagging_platform.marts.holdouts.enrolments import record_newcomers
-from tagging_platform.marts.sql_quoting import identifier, literal, parquet_reader
+from tagging_platform.marts.sql_quoting import literal, parquet_reader
 from tagging_platform.storage.home import Home
 
 LOCK = "marts"
@@ -131,7 +132,7 @@ class MartsBuild:
         rows = {}
         for (mart,) in connection.execute("show tables").fetchall():
             if not (path := self.folder / f"{mart}.parquet").exists():
-                connection.execute(f"copy {identifier(mart)} to {literal(path)} (format parquet)")
+                write_parquet(connection, mart, path)
             count = f"select count(*) from {parquet_reader(path)}"  # noqa: S608 - quoted
             [(rows[mart],)] = connection.execute(count).fetchall()
         connection.execute("checkpoint")

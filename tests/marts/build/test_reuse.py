@@ -87,6 +87,7 @@ def test_a_review_redoes_no_sessions_sends_or_journeys(home, project):
     assert {"recipient_interest", "topic_days"} <= set(plan.stale)
     untouched = {"int_session_steps", "int_sends", "page_journeys", "int_all_engagements"}
     assert untouched | {"int_takes", "int_exposures", "page_days"} <= set(plan.reused)
+    assert {"int_page_days", "int_journey_points"} <= set(plan.reused)
     with open_marts(home) as marts:
         topics = [topic for (topic,) in rows_of(marts, "select topic_id from topics")]
     assert plan.stale_topics.keys() == incremental(plan).keys()
@@ -234,14 +235,13 @@ def test_nothing_that_lasts_shows_who_read_a_sensitive_page(home, project):
         tables = {table for _, _, table, *_ in working.execute("show all tables").fetchall()}
         # Of people they hold only what is published: a row for each of recipient_interest's.
         of_people = "select table_name from duckdb_columns() where column_name like 'recipient%'"
-        profiles = {"int_recipient_scores", "int_recipient_offers", "int_recipient_trends"}
+        profiles = {"int_recipient_offers", "int_recipient_trends"}
         assert tables == incremental(plan).keys()
         assert {table for (table,) in rows_of(working, of_people)} == profiles
         figures = "select engagements, score, last_engaged_at from {}"
         with open_marts(home) as marts:
             shown = rows_of(marts, figures.format("recipient_interest"))
-        for table in ("int_recipient_scores", "int_recipient_offers"):
-            assert rows_of(working, figures.format(f"main_intermediate.{table}")) == shown
+        assert rows_of(working, figures.format("main_intermediate.int_recipient_offers")) == shown
     assert len(list(home.marts.glob("*/interest.duckdb"))) == 2  # the build, and its link
 
 
