@@ -130,8 +130,15 @@ def engagement_topics(
         )
     )
     periods = tag_sets.lazy().select("link_id", "valid_from").unique()
+    # Most pages have only ever had one set of tags, and their engagements need no sorting by time.
+    lasting = periods.filter(pl.len().over("link_id") == 1)
+    others = engagements.join(lasting, on="link_id", how="anti")
+    dated = [
+        engagements.join(lasting, "link_id"),
+        valid_at(others, "engaged_at", periods, ["link_id"]),
+    ]
     return (
-        valid_at(engagements, "engaged_at", periods, by=["link_id"])
+        pl.concat(dated)
         .join(tag_sets.lazy(), on=["link_id", "valid_from"], how="left")
         .with_columns(pl.col("tag_number").fill_null(1), _IS_WITHHELD.fill_null(value=False))
         .drop("valid_from")

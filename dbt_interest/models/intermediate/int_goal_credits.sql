@@ -50,6 +50,7 @@ select
     credits.*,
     schemes.scheme,
     tag_set_topics.topic_id,
+    tag_set_topics.topic_number,
     cast(null as string) as url,
     coalesce(tag_set_topics.share, 1) as share
 from credits
@@ -63,6 +64,7 @@ select
     credits.*,  -- noqa: AM04
     cast(null as string) as scheme,
     cast(null as string) as topic_id,
+    cast(null as int) as topic_number,
     links.url,
     1e0 as share
 from credits

@@ -50,7 +50,7 @@ grid as (
 
 cells as (
     select
-        shares.links,
+        cast(shares.links as int) as links,
         shares.share,
         shares.campaign_number * grid.width + shares.topic_number as cell
     from shares
@@ -70,16 +70,22 @@ offers as (
     select
         scores.recipient_number,
         scores.topic_number,
-        max(scores.engagements) as engagements,
-        max(scores.score) as score,
-        max(scores.last_engaged_at) as last_engaged_at,
-        max(scores.decayed_takes) as decayed_takes,
+        scores.engagements,
+        scores.score,
+        scores.last_engaged_at,
+        scores.decayed_takes,
         cast(sum(cells.links) as int) as links_sent,
         sum(rows_sent.decayed_offers * cells.share) as decayed_offers
     from scores
     left join rows_sent on scores.recipient_number = rows_sent.recipient_number
     inner join cells on rows_sent.first_cell + scores.topic_number = cells.cell
-    group by scores.recipient_number, scores.topic_number
+    group by
+        scores.recipient_number,
+        scores.topic_number,
+        scores.engagements,
+        scores.score,
+        scores.last_engaged_at,
+        scores.decayed_takes
 )
 
 select

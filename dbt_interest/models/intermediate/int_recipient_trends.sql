@@ -91,7 +91,7 @@ sittings as (
         dated_takes.is_site,
         dated_takes.sent_days_ago,
         dated_takes.campaign_number,
-        dated_takes.session_id
+        dated_takes.session_hash
 ),
 
 taken as (

@@ -30,11 +30,12 @@ repeated as (
 select
     engagements.recipient_number,
     engagements.campaign_number,
-    engagements.session_id,
     engagements.link_id,
     engagements.tag_set_id,
     engagements.engaged_at,
     engagements.age_days,
+    -- It need only tell apart one person's sessions in one month, and text is slow to group by.
+    hash(engagements.session_id) as session_hash,
     1e0 / coalesce(repeated.times, 1) as takes
 from engagements
 left join repeated
