@@ -29,6 +29,8 @@ def write_parquet(connection: DuckDBPyConnection, mart: str, path: Path) -> None
         _read_as_enums(connection, table, [column for owner, column in columns if owner == table])
     connection.execute(f"copy {identifier(mart)} to {literal(path)} (format parquet)")
     connection.execute("rollback")
+    # A view reports the types that it had when it was last read, even after a rollback.
+    connection.execute(f"from {identifier(mart)} limit 0").fetchall()
 
 
 def _read_as_enums(connection: DuckDBPyConnection, table: str, columns: list[str]) -> None:

@@ -29,6 +29,7 @@ def test_the_file_holds_the_same_text_and_the_database_is_left_as_it_was(tmp_pat
 
         write_parquet(marts, mart, tmp_path / "mart.parquet")
 
+    with duckdb.connect(tmp_path / "interest.duckdb") as marts:
         assert marts.execute("show all tables").fetchall() == before
     written, plain = (pl.scan_parquet(tmp_path / f"{name}.parquet") for name in ("mart", "plain"))
     # A filter is answered from the file's statistics too.
