@@ -25,7 +25,12 @@ from urllib.parse import parse_qsl, urldefrag, urlsplit
 import httpx2
 import lxml.html
 
-from benchmarks.console_home import copy_home, simulate_attribute, simulate_tagging
+from benchmarks.console_home import (
+    copy_home,
+    simulate_attribute,
+    simulate_opt_outs,
+    simulate_tagging,
+)
 from tagging_platform.cli.servers.console_server import serving_console
 from tagging_platform.console.app import create_app
 from tagging_platform.console.auth.roles import Role
@@ -221,6 +226,7 @@ def main() -> None:
         if simulated := simulate_tagging(home):
             print(f"The home has no pages, so {simulated:,} links were given simulated tags.")
         simulate_attribute(home)
+        simulate_opt_outs(home)
         token = create_token(home.state, "benchmark", Role.ADMIN, "benchmark")
         client = httpx2.Client(
             base_url=f"http://127.0.0.1:{port}",

@@ -13,9 +13,12 @@ import sqlalchemy as sa
 
 from tagging_platform.core import clock
 from tagging_platform.ingest.attributes.attribute_import import store_attributes
+from tagging_platform.ingest.consent.statuses import read_consent
+from tagging_platform.marts.connection import open_marts
 from tagging_platform.marts.freshness import published_database
 from tagging_platform.storage.home import Home
 from tagging_platform.storage.page import Page, store_page
+from tagging_platform.storage.state.schema.consent import consent_events
 from tagging_platform.storage.state.schema.links import links
 from tagging_platform.storage.state.schema.pages import pages, snapshots
 from tagging_platform.storage.state.schema.reviews import reviews
@@ -67,6 +70,20 @@ def simulate_attribute(home: Home) -> None:
     shutil.copy(original, database)
     with duckdb.connect(database) as marts:
         marts.execute(_HALVES)
+
+
+def simulate_opt_outs(home: Home) -> None:
+    """One in fifty unsubscribes, and the statuses are worked out as the next build would."""
+    with open_marts(home) as marts:
+        leavers = marts.execute("select recipient_id from recipients where hash(email) % 50 = 0")
+        rows = [{"source_id": each} for (each,) in leavers.fetchall()]
+    left = {"content_hash": "", "sender": "", "mailing_list": "", "event": "unsubscribe"}
+    with home.state.write() as connection:
+        if rows:
+            connection.execute(
+                consent_events.insert().values(**left, occurred_at=clock.now()), rows
+            )
+    read_consent(home)
 
 
 def simulate_tagging(home: Home) -> int:

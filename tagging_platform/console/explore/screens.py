@@ -185,7 +185,7 @@ def _breakdown(
         show = "topics"
     elif selection.topic and not has_topics and show == "topics":
         show = "pages"
-    shown = {
+    shown: dict[str, Any] = {
         "show": show,
         "has_topics": has_topics,
         "is_of_all_time": show in _OF_ALL_TIME,

@@ -83,10 +83,10 @@ def has_opt_outs(state: State, import_id: str) -> bool:
         return bool(connection.scalar(sa.select(found)))
 
 
-def read_events(state: State) -> pl.DataFrame:
+def read_events(state: State, limit: int | None = None) -> pl.DataFrame:
     """Every stored event, once for each file that has it."""
     with state.read() as connection:
-        return read_frame(connection, consent_events.select())
+        return read_frame(connection, consent_events.select().limit(limit))
 
 
 def forget_ids(state: State, source_ids: Sequence[str]) -> None:

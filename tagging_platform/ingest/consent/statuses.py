@@ -7,12 +7,18 @@
   An opt-out does so even where the id is too doubtful to join those addresses into one person.
 """
 
+import shutil
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 
 import polars as pl
 
+from tagging_platform.core.atomic_files import replacing
+from tagging_platform.core.fingerprints import fingerprint
+from tagging_platform.core.permissions import PRIVATE_FOLDER
 from tagging_platform.ingest.bronze import import_files
 from tagging_platform.ingest.bronze.consent_events import OPT_OUTS, STATUS_OF, read_events
 from tagging_platform.ingest.consent.consent_backfill import backfill_consent
@@ -55,12 +61,14 @@ class Consent:
 def read_consent(home: Home) -> Consent:
     """Reads the statuses from the state and the lake, which may be newer than the marts."""
     backfill_consent(home)
-    if read_events(home.state).is_empty():
-        return Consent(_address_statuses(read_events(home.state), {}))
+    kept = home.cache / "builds" / "consent"
+    if (events := read_events(home.state, limit=1)).is_empty():
+        shutil.rmtree(kept, ignore_errors=True)
+        return Consent(_address_statuses(events, {}))
     with home.lock(import_files.LOCK):
         events = read_events(home.state)
         claim_files = import_files.all_parts(home.state, home.lake, import_files.IDENTITY_CLAIMS)
-        addresses = _address_statuses(events, claim_files)
+        addresses = _kept_statuses(kept, events, claim_files)
     # The rows of someone who has just been erased may not have been swept yet.
     return Consent(
         addresses.filter(
@@ -79,6 +87,27 @@ def orphaned_opt_outs(
     before, after = (_standing(events, each)[1] for each in (claim_files, staying))
     indirect = before.filter(pl.col("source_id") != pl.col("address_id"))
     return indirect.join(after, [*events.columns, "address_id"], "anti")
+
+
+def _kept_statuses(folder: Path, events: pl.DataFrame, claim_files: ClaimFiles) -> pl.DataFrame:
+    """Joining a million people's ids takes seconds, so the last answer is kept with the builds'."""
+    files = [
+        (import_id, path, path.stat().st_size, path.stat().st_mtime_ns)
+        for import_id, paths in claim_files.items()
+        for path in paths
+    ]
+    inputs = fingerprint(version("tagging-platform"), events.hash_rows().sum(), files)
+    file = folder / f"{inputs}.parquet"
+    with suppress(OSError, pl.exceptions.PolarsError):
+        return pl.read_parquet(file, glob=False)
+    addresses = _address_statuses(events, claim_files)
+    shutil.rmtree(folder, ignore_errors=True)
+    # An erasure may be deleting the folder.
+    with suppress(OSError):
+        folder.parent.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
+        with replacing(file) as draft:
+            addresses.write_parquet(draft)
+    return addresses
 
 
 def _standing(events: pl.DataFrame, claim_files: ClaimFiles) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -33,6 +33,28 @@ WORK = "ada@work.example"
 BOTH = f"user_id,email\nu1,{ADA}\nu1,{WORK}\n"
 
 
+def test_statuses_are_kept_until_an_event_or_an_id_changes_and_erasure_deletes_them(
+    home, monkeypatch
+):
+    load(home, [event("unsubscribe"), event("unsubscribe", BEN)], "left.csv")
+    first = statuses(home)
+    with monkeypatch.context() as patch:
+        patch.delattr("tagging_platform.ingest.consent.statuses.join_identities")
+        assert statuses(home) == first == {ADA: "unsubscribed", BEN: "unsubscribed"}
+
+    load(home, BOTH, "lookup.csv")
+    assert statuses(home) == first | {WORK: "unsubscribed"}
+    load(home, [event("complaint", BEN)], "complained.csv")
+    assert statuses(home)[BEN] == "complained"
+    [kept] = (home.cache / "builds" / "consent").iterdir()
+    kept.write_bytes(b"cut short")
+    assert statuses(home)[BEN] == "complained"
+
+    record_requests(home, ERASURE, [BEN], "test")
+    carry_out_requests(home)
+    assert not kept.exists()
+
+
 @pytest.mark.parametrize(
     ("history", "status"),
     [
