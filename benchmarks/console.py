@@ -82,7 +82,7 @@ def unlinked(client: httpx2.Client) -> Iterator[str]:
     for each in client.get("/api/campaigns?per_page=1000").json()["items"]:
         if each["kind"] == "list":
             yield f"/campaigns/{each['campaign_key']}/audience"
-    for page in client.get("/api/explore/pages?per_page=5").json()["items"]:
+    for page in client.get("/api/explore/pages?per_page=20&sort=conversion_rate").json()["items"]:
         insight = client.get("/api/recommendations", params={"url": page["url"]}).json()
         for advice in insight["recommendations"]:
             handed = {"recommendation_id": advice["recommendation_id"]}

@@ -124,11 +124,13 @@ def measure(
     reading: Reading, subjects: Subjects, days: DateRange, goal: str | None
 ) -> dict[str, Figures]:
     """By key. Under a filter, a subject with too few readers is left out."""
+    # All pages together have conversions, but no converters that are shown.
+    is_whole = subjects.keys == (EVERYTHING,)
     sql = _FIGURES.format(
-        periods=reading.periods(subjects, days),
         people=reading.people(subjects, days),
+        periods=reading.periods(subjects, days),
         credits=reading.credits(subjects) if goal else NO_CREDITS,
-        converters=reading.converters(subjects) if goal else _NO_CONVERTERS,
+        converters=reading.converters(subjects) if goal and not is_whole else _NO_CONVERTERS,
     )
     more = {
         "goals": [goal] if goal else [],

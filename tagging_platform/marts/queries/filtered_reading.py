@@ -7,6 +7,7 @@ one pass, in which a page stands for all its subjects at once.
 # ruff: noqa: S608 - the queries are assembled from constants only
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import count
 from typing import Literal
@@ -81,7 +82,7 @@ _LINKS_SENT = """
 _DAYS = f"""
     with counted as (
         select combination, {{day}} as placed_on, count(*) as engagements, {{sums}},
-            bit_or(1::ubigint << cast(recipient_number & 63 as ubigint)) as readers
+            bit_or({{reader}}) as readers
         from {{rows}} inner join {{combinations}} using (page_number)
         where {{channel}} and day between $since and $until
         group by combination, placed_on
@@ -102,6 +103,7 @@ _DAYS = f"""
     )
     group by subject, day
 """
+_READER = "1::ubigint << cast(recipient_number & 63 as ubigint)"
 _PERIOD = "if({0} >= $first_day, $first_day, $since)"
 _NUMBERED = """
     select unnest($keys::text[]) as subject, generate_subscripts($keys::text[], 1) as number
@@ -308,7 +310,12 @@ class FilteredReading(Reading):
             if "return_rate" not in self.wanted:
                 return self._sql(_REACH_OF_FEW, masks=masks)
             rows = self._sql("(from {rows} where {channel})")
-            self._visits[subjects] = Visits(self.marts, rows, masks, len(subjects.keys), self.span)
+            visits = Visits(self.marts, rows, masks, len(subjects.keys), self.span)
+            with ThreadPoolExecutor(1) as meanwhile:
+                sorting = meanwhile.submit(visits.sort)
+                self._days_table(subjects)
+            sorting.result()
+            self._visits[subjects] = visits
         counts = self._visits[subjects].count(days)
         return f"from {self._table(_COUNTED, subjects.parameters | counts)}"
 
@@ -335,6 +342,7 @@ class FilteredReading(Reading):
                 f"{f'sum({column})' if name in self.wanted else '0'} as {column}"
                 for name, column in _COSTLY_SUMS.items()
             ),
+            reader="0" if placed == _PERIOD else _READER,
             day=day,
             emailed_on=emailed_on,
             combinations=self._table(self._sql(_COMBINATIONS, subjects), {}),

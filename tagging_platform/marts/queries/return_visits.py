@@ -24,7 +24,7 @@ _PACKED = """
 
 
 class Visits:
-    """The days on which each person read, up to the end of `span`.
+    """The days on which each person read, up to the end of `span`. `sort` comes before `count`.
 
     `rows` is SQL for some of `filter_engagements`. The table `masks` gives each `page_number` a
     `mask`, which has a bit for each of so many `subjects`.
@@ -36,19 +36,26 @@ class Visits:
         self._oldest, self._subjects = span.oldest, subjects
         distinct = marts.execute(f"select distinct mask from {masks} order by mask")  # noqa: S608
         narrowest = np.min_scalar_type((1 << subjects) - 1)
-        lookup = np.array([mask for (mask,) in distinct.fetchall()], narrowest)
-        day_bits, mask_bits = self._number(span.newest).bit_length(), len(lookup).bit_length()
-        sql = _PACKED.format(rows=rows, masks=masks, days=1 << day_bits, kinds=1 << mask_bits)
+        self._lookup = np.array([mask for (mask,) in distinct.fetchall()], narrowest)
+        self._day_bits = self._number(span.newest).bit_length()
+        self._mask_bits = len(self._lookup).bit_length()
+        sizes = {"days": 1 << self._day_bits, "kinds": 1 << self._mask_bits}
         ends = {"oldest": span.oldest, "last_day": min(span.last_day, span.newest)}
-        packed = pl.DataFrame(marts.sql(sql, params=ends))["packed"].to_numpy(writable=True)
+        found = marts.sql(_PACKED.format(rows=rows, masks=masks, **sizes), params=ends)
+        self._packed = pl.DataFrame(found)["packed"]
+
+    def sort(self) -> None:
+        """It takes one core and no connection, so a query can run meanwhile."""
+        packed = self._packed.to_numpy(writable=True)
+        self._packed = self._packed.clear()
         packed.sort()
-        read = lookup[packed & (1 << mask_bits) - 1]
-        packed >>= mask_bits
+        read = self._lookup[packed & (1 << self._mask_bits) - 1]
+        packed >>= self._mask_bits
         starts = _starts(packed)
         visits = packed[starts]
         self._masks = np.bitwise_or.reduceat(read, starts)
-        self._days = (visits & (1 << day_bits) - 1).astype(np.int32)
-        self._people = _starts(visits >> day_bits)
+        self._days = (visits & (1 << self._day_bits) - 1).astype(np.int32)
+        self._people = _starts(visits >> self._day_bits)
 
     def count(self, days: DateRange) -> dict[str, list[int]]:
         """For each bit in turn, its `reach`, its readers' days (`visits`) and their `returns`."""
