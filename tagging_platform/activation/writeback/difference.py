@@ -52,7 +52,7 @@ def find_difference(home: Home, remote: ManagedList, segment: Addressees) -> Lis
     opted_out = suppressed_contacts(home, members)
     others = [contact for contact in members if contact not in opted_out]
     # A member who is on the list stays there: the platform knows best whether to write to them.
-    given, barred = frozenset(segment.given_addresses), frozenset(segment.barred_addresses)
+    given = frozenset(segment.given_addresses)
     leavers = [each for each in others if given.isdisjoint(each.addresses)]
     difference = ListDifference(len(members), leavers, list(opted_out), segment.objection)
     held_out = segment.held_out_addresses
@@ -62,11 +62,12 @@ def find_difference(home: Home, remote: ManagedList, segment: Addressees) -> Lis
 
     absent = wanted.difference(*(contact.addresses for contact in members))
     found, difference.refused = remote.find_contacts(sorted(filter(str.isprintable, absent)))
+    barred_addresses = frozenset(segment.barred_addresses)
     # Where contacts share an address, one is enough to write to it, and any one's refusal holds.
     refusing = {
         address
         for each in found
-        if not each.is_subscribed or name_of(each) in barred
+        if not each.is_subscribed or name_of(each) in barred_addresses
         for address in each.addresses
     }
     barred = suppressed_contacts(home, found)

@@ -214,6 +214,7 @@ def _measured_rows(
     selection: ExploreSelection, frame: dict[str, Any], paging: Paging, *, lists_pages: bool
 ) -> dict[str, Any]:
     """The subtopics or the pages."""
+    rows: Sequence[metric_records.PageFigures | metric_records.TopicFigures]
     rows = selection.pages() if lists_pages else selection.topics()
     shown, before = paging.cut(rows), frame["before"]
     if lists_pages:
