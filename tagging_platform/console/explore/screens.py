@@ -214,11 +214,11 @@ def _measured_rows(
     selection: ExploreSelection, frame: dict[str, Any], paging: Paging, *, lists_pages: bool
 ) -> dict[str, Any]:
     """The subtopics or the pages."""
-    rows: Sequence[metric_records.PageFigures | metric_records.TopicFigures]
-    rows = selection.pages() if lists_pages else selection.topics()
+    listed_pages = selection.pages() if lists_pages else []
+    rows = listed_pages if lists_pages else selection.topics()
     shown, before = paging.cut(rows), frame["before"]
     if lists_pages:
-        now = {row.key: row for row in shown.items}
+        now = {row.url: row for row in paging.cut(listed_pages).items}
         before = read_before(selection, Subjects(tuple(now)), now, frame["earlier"])
     listed = len(selection.listed_pages if lists_pages else selection.subtopics)
     return {

@@ -119,7 +119,7 @@ def test_a_failed_download_names_the_cause(site, forbidden):
     causes = {
         site.url("/gone?key=secret"): "/gone: HTTP 404: not found",
         site.add("/large", "a" * 101): "larger than the limit",
-        site.redirect("/away", forbidden.url()): "not allowed (crawl.allow_hosts)",
+        site.redirect("/away", forbidden.url()): "a private address that is not allowed",
         site.redirect("/loop", "/loop"): "more than 10 redirects",
         "sitemap.xml": "not a web address",
     }
