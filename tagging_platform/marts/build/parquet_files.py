@@ -11,32 +11,30 @@ _TABLES_OF_VIEWS = {"interest_evidence": ["engagements", "page_topics"]}
 _FEWEST_ROWS = 100_000
 # Each row group of the file lists all the values of an enum.
 _MOST_VALUES = 10_000
-_TEXT_OF_LARGE_MART = """
-    select table_name, column_name from duckdb_columns()
-    where database_name = current_database() and table_name in $tables
-        and data_type = 'VARCHAR' and column_name <> 'recipient_id'
-        and (select max(estimated_size) from duckdb_tables() where table_name in $tables) >= $rows
-"""
 
 
 def write_parquet(connection: DuckDBPyConnection, mart: str, path: Path) -> None:
     """Text with few values is written from enums, which is quicker. The file still holds text."""
+    copy = f"copy {identifier(mart)} to {literal(path)} (format parquet)"
     tables = _TABLES_OF_VIEWS.get(mart, [mart])
-    text = connection.execute(_TEXT_OF_LARGE_MART, {"tables": tables, "rows": _FEWEST_ROWS})
-    columns = text.fetchall()
+    [(rows,)] = connection.execute(f"select count(*) from {identifier(tables[0])}").fetchall()
+    if rows < _FEWEST_ROWS:
+        connection.execute(copy)
+        return
     connection.execute("begin")
     for table in tables:
-        _read_as_enums(connection, table, [column for owner, column in columns if owner == table])
-    connection.execute(f"copy {identifier(mart)} to {literal(path)} (format parquet)")
-    connection.execute("rollback")
+        _read_as_enums(connection, table)
+    connection.execute(f"{copy}; rollback")
     # A view reports the types that it had when it was last read, even after a rollback.
     connection.execute(f"from {identifier(mart)} limit 0").fetchall()
 
 
-def _read_as_enums(connection: DuckDBPyConnection, table: str, columns: list[str]) -> None:
+def _read_as_enums(connection: DuckDBPyConnection, table: str) -> None:
     """Puts a temporary view in the table's place."""
     stored, casts = f"interest.main.{identifier(table)}", []
-    for name in columns:
+    for name, kind, *_ in connection.execute(f"describe {stored}").fetchall():
+        if kind != "VARCHAR" or name == "recipient_id":
+            continue
         column, enum = identifier(name), identifier(f"{table}_{name}")
         count = connection.execute(f"select approx_count_distinct({column}) from {stored}")
         if 0 < count.fetchall()[0][0] <= _MOST_VALUES:
