@@ -95,8 +95,10 @@ class Taggers:
             .order_by(learned_models.c.version.desc())
         )
         with self._home.state.read() as connection:
-            version, pages, key = connection.execute(query).first() or (None, 0, None)
-        return version, PAGES if pages else REVIEWS, key
+            newest = connection.execute(query).first()
+        if newest is None:
+            return None, REVIEWS, None
+        return newest.version, PAGES if newest.pages else REVIEWS, newest.model_key
 
 
 def next_version(connection: sa.Connection, scheme_name: str) -> int:

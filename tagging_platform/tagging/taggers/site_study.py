@@ -61,9 +61,10 @@ def _due_sample(home: Home, taggers: Taggers, scheme: Scheme) -> list[int]:
         .limit(MOST_PAGES)
     )
     with home.state.read() as connection:
-        reviews, studied = connection.execute(newest).first() or (0, 0)
+        last = connection.execute(newest).first()
+        studied: int = last.pages if last else 0
         # A new model would cost the present one the certificates that reviews have earned it.
-        if reviews or studied >= MOST_PAGES:
+        if (last and last.reviews) or studied >= MOST_PAGES:
             return []
         sample = list(connection.scalars(texts))
     return sample if len(sample) >= min(max(FEWEST_PAGES, 2 * studied), MOST_PAGES) else []

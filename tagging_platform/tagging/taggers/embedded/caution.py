@@ -18,6 +18,8 @@ _SURE_FROM = special.logit(TaggingSettings().accept_threshold)
 _LEAST_PRECISION, _RISK = 0.9, 0.25
 # The model's own word counts as this many tags, less an optimism that fades as its pages grow.
 _PRIOR_TAGS, _OPTIMISM = 60, 0.3
+# A stronger model's answers leave the weights as they are, so only reviews bring on the cut.
+_REVIEWS_FOR_WHOLE_CUT = 40
 _STEPS = np.arange(0, 1.51, 0.05)
 
 
@@ -40,7 +42,7 @@ def caution(
         right, wrong = expected + verdicts.sum(), _PRIOR_TAGS - expected + (~verdicts).sum()
         if special.betainc(right, wrong, _LEAST_PRECISION) <= _RISK:
             break
-    return float(cut)
+    return float(cut * min(1, is_review.sum() / _REVIEWS_FOR_WHOLE_CUT))
 
 
 def lowered(prediction: Prediction, cut: float) -> Prediction:
