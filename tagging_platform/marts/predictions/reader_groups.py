@@ -216,13 +216,15 @@ def _first_guess(read: sparse.csr_array, count: int) -> Floats:
     )
     # The first direction says only how much each person reads.
     places = normalize(people[:, 1:] * strengths[1:] ** 2)
+    # People's order differs from home to home, and must not decide where the groups start.
+    in_order = places[np.argsort(places[:, 0], kind="stable")]
     # scikit-learn's own threads are loaded only now, so an earlier limit has missed them.
     with (
         threadpool_limits(1),
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
     ):
-        clusters = KMeans(count, n_init=1, max_iter=20, random_state=0).fit(places)
-    return np.asarray(np.eye(count, dtype=np.float32)[clusters.labels_])
+        clusters = KMeans(count, n_init=1, max_iter=20, random_state=0).fit(in_order)
+        return np.asarray(np.eye(count, dtype=np.float32)[clusters.predict(places)])
 
 
 def _topic_lifts(catalogue: Catalogue, lifts: Floats, sureness: Floats) -> Floats:

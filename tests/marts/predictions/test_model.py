@@ -88,6 +88,15 @@ def test_neither_batches_nor_the_order_of_rows_change_a_prediction(audience, pro
     assert np.hstack(batches) == pytest.approx(np.array(forecaster.chances(profiles, draft)), 1e-5)
 
 
+def test_the_groups_do_not_depend_on_how_a_home_numbers_its_people(audience, profiles):
+    history = audience.history
+    shuffled = history.among(np.random.default_rng(0).permutation(history.people))
+
+    lifts = Norms.of(shuffled).groups.page_lifts
+
+    assert lifts == pytest.approx(profiles.norms.groups.page_lifts, rel=0.01)
+
+
 def test_being_sent_only_one_topic_is_no_interest_in_it():
     audience = Audience(pull=1)
     offers, deliveries, reads = audience.frames
