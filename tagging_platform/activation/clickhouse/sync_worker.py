@@ -67,10 +67,11 @@ def _listening(state: State) -> Iterator[Callable[[], None]]:
         driver: Any = connection.connection.driver_connection
         connection.detach()
         driver.autocommit = True
+        # Before the first sync, or a change that is made during it would go unheard.
+        driver.execute("listen outbox")
 
         def wait() -> None:
             try:
-                driver.execute("listen outbox")
                 list(driver.notifies(timeout=LOOK_EVERY_S, stop_after=1))
                 # Drain the notifications: one sync covers them all.
                 list(driver.notifies(timeout=0))
