@@ -3,8 +3,9 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
+from types import MappingProxyType
 
 import polars as pl
 import sqlalchemy as sa
@@ -25,23 +26,23 @@ from tagging_platform.storage.state.schema.campaigns import campaigns
 from tagging_platform.storage.state.schema.imports import import_campaigns
 
 
-@dataclass
+@dataclass(frozen=True)
 class CampaignInputs:
     """One campaign's imports. `previous_imports` are those of a site's previous month."""
 
     name: str
-    imports: set[str] = field(default_factory=set)
+    imports: frozenset[str] = frozenset()
     event_rows: int = 0
     # By import, the key that its rows are stored under, which differs for a list that has moved.
-    stored_keys: set[tuple[str, str]] = field(default_factory=set)
-    token_parameters: set[str] = field(default_factory=set)
-    trap_links: set[str] = field(default_factory=set)
+    stored_keys: frozenset[tuple[str, str]] = frozenset()
+    token_parameters: frozenset[str] = frozenset()
+    trap_links: frozenset[str] = frozenset()
     previous_key: str | None = None
-    previous_imports: set[str] = field(default_factory=set)
+    previous_imports: frozenset[str] = frozenset()
     # An import's rows change when people or old events are taken out, and differ each time that
     # the same file is read under another list.
-    versions: set[str] = field(default_factory=set)
-    previous_versions: set[str] = field(default_factory=set)
+    versions: frozenset[str] = frozenset()
+    previous_versions: frozenset[str] = frozenset()
 
     def fingerprint(self, rules: str) -> str:
         sets = (self.versions, self.token_parameters, self.trap_links, self.previous_versions)
@@ -62,25 +63,40 @@ def campaign_inputs(state: State) -> Mapping[str, CampaignInputs]:
 @lru_cache(maxsize=1)
 def _inputs_of(shares: tuple[Share, ...]) -> Mapping[str, CampaignInputs]:
     """A run asks some fifteen times, and nearly always finds the same rows."""
-    found: dict[str, CampaignInputs] = {}
-    # An email and its provider's log are different campaigns; their name is what they share.
+    by_key: dict[str, list[Share]] = defaultdict(list)
     traps: dict[str, set[str]] = defaultdict(set)
     for share in without_replaced(shares):
-        name = share.settled_name
-        hidden = traps[name.removesuffix(NAME_SUFFIX).lower()]
-        inputs = found.setdefault(share.campaign_key, CampaignInputs(name, trap_links=hidden))
-        inputs.imports.add(share.import_id)
-        inputs.stored_keys.add((share.import_id, share.stored_key))
-        inputs.event_rows += share.event_rows
-        inputs.versions.add(f"{share.import_id} {share.imported_at} {share.rewrites}")
-        inputs.token_parameters.update(json.loads(share.token_parameters))
-        inputs.trap_links.update(json.loads(share.trap_links))
-        inputs.previous_key = inputs.previous_key or share.previous_key
-    for inputs in found.values():
-        if inputs.previous_key in found:
-            inputs.previous_imports = found[inputs.previous_key].imports
-            inputs.previous_versions = found[inputs.previous_key].versions
-    return found
+        by_key[share.campaign_key].append(share)
+        traps[_shared_name(share)].update(json.loads(share.trap_links))
+
+    def gathered(own: list[Share]) -> CampaignInputs:
+        previous_key = next((each.previous_key for each in own if each.previous_key), None)
+        previous = by_key.get(previous_key or "", [])
+        return CampaignInputs(
+            own[0].settled_name,
+            imports=frozenset(each.import_id for each in own),
+            event_rows=sum(each.event_rows for each in own),
+            stored_keys=frozenset((each.import_id, each.stored_key) for each in own),
+            token_parameters=frozenset(
+                name for each in own for name in json.loads(each.token_parameters)
+            ),
+            trap_links=frozenset(traps[_shared_name(own[0])]),
+            previous_key=previous_key,
+            previous_imports=frozenset(each.import_id for each in previous),
+            versions=frozenset(map(_version, own)),
+            previous_versions=frozenset(map(_version, previous)),
+        )
+
+    return MappingProxyType({key: gathered(own) for key, own in by_key.items()})
+
+
+def _shared_name(share: Share) -> str:
+    """An email and its provider's log are different campaigns; their name is what they share."""
+    return str(share.settled_name).removesuffix(NAME_SUFFIX).lower()
+
+
+def _version(share: Share) -> str:
+    return f"{share.import_id} {share.imported_at} {share.rewrites}"
 
 
 def scan_imports(state: State, lake: Lake, import_ids: Collection[str]) -> pl.LazyFrame:

@@ -23,7 +23,7 @@ class LinkJudge:
 
     def verdict(self, campaign_key: str, url: str) -> LinkVerdict:
         """Judges a link without the recipient parameters found in any of its campaign's files."""
-        tokens = frozenset(self.inputs[campaign_key].token_parameters)
+        tokens = self.inputs[campaign_key].token_parameters
         if (url, tokens) not in self._verdicts:
             parameters = (*self.exclusions.parameters, *tokens)
             exclusions = self.exclusions.model_copy(update={"parameters": parameters})

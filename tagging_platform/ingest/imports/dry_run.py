@@ -57,7 +57,9 @@ def inspect_file(home: Home, source: Source, options: ImportOptions) -> Inspecti
         ).with_row_index("position")
         inputs = {
             key: CampaignInputs(
-                each.name, token_parameters=each.token_parameters, trap_links=each.trap_links
+                each.name,
+                token_parameters=frozenset(each.token_parameters),
+                trap_links=frozenset(each.trap_links),
             )
             for key, each in main.campaigns.items()
         }

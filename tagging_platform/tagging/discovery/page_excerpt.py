@@ -9,7 +9,7 @@ import numpy as np
 from tagging_platform.storage.page import Page
 from tagging_platform.tagging.discovery.name_variants import stems
 from tagging_platform.tagging.models.embedder import Embedder, Vectors, unit
-from tagging_platform.tagging.taggers.embedded.features import extract_features
+from tagging_platform.tagging.taggers.embedded.features import embed_page
 
 _TOP_HEADINGS = 5
 _PASSAGES = 4
@@ -37,7 +37,7 @@ def excerpt_page(
     embedder: Embedder, page: Page, host: str = "", cache: Path | None = None
 ) -> PageExcerpt:
     """The `cache` is the tagger's, which has embedded all but the last passage."""
-    known = extract_features(embedder, page, cache).passages
+    _, known = embed_page(embedder, page, cache)
     own_title, site_name = split_title(page)
     page = page.model_copy(update={"title": own_title})
     opening = f"{page.description}\n{page.text}".strip() or page.title

@@ -74,6 +74,15 @@ class PageFeatures:
 def extract_features(
     embedder: Embedder, page: Page, cache: Path | None = None, most: float = PASSAGES
 ) -> PageFeatures:
+    title, passages = embed_page(embedder, page, cache, most)
+    title_words, words = content_words(page.title), content_words(_text(page))
+    return PageFeatures(title, passages, title_words, words, language_of(page))
+
+
+def embed_page(
+    embedder: Embedder, page: Page, cache: Path | None = None, most: float = PASSAGES
+) -> tuple[Vectors, Vectors]:
+    """The vector of its title, and those of its first passages."""
     text = _text(page)
 
     def embed() -> Vectors:
@@ -82,8 +91,7 @@ def extract_features(
         return np.vstack([title, passages])
 
     vectors = cached_vectors(cache, (embedder.name, most, page.title, text), embed)
-    title_words, words = content_words(page.title), content_words(text)
-    return PageFeatures(vectors[0], vectors[1:], title_words, words, language_of(page))
+    return vectors[0], vectors[1:]
 
 
 def stored_vector(settings: ModelSettings, page: Page, cache: Path) -> tuple[str, Vectors] | None:
