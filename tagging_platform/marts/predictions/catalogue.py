@@ -57,10 +57,9 @@ class Catalogue:
         return len(self.vectors)
 
     @cached_property
-    def levels(self) -> list[slice]:
-        """The columns of each scheme and depth."""
-        sizes = self.topics.group_by("scheme", "depth", maintain_order=True).len()["len"]
-        return [slice(end - size, end) for size, end in zip(sizes, sizes.cum_sum(), strict=True)]
+    def levels(self) -> Integers:
+        """For each column, a number that it shares with the others of its scheme and depth."""
+        return self.topics.select(pl.struct("scheme", "depth").rle_id()).to_series().to_numpy()
 
     def mix(self, pages: Integers, among: NDArray[np.bool_]) -> Floats:
         """Each page's chances for the topics `among`, scaled so that they add up to 1 at most."""

@@ -45,8 +45,8 @@ class Exposure:
     """
 
     delivered: sparse.csr_array
-    joined: sparse.csr_array
-    """Each person's first campaign."""
+    joined: sparse.csr_array | None
+    """Each person's first campaign, unless nothing is assumed."""
     assumed: Floats
     """Each campaign's weight if it has no deliveries, or else 0."""
 
@@ -54,26 +54,29 @@ class Exposure:
     def of(cls, history: History, decay: Decay | Window) -> Self:
         campaigns, deliveries = history.campaigns, history.deliveries
         shape = history.people, campaigns.height
-        cells = deliveries["person"].to_numpy(), campaign_rows(history, deliveries)
-        delivered = sparse.csr_array((decay(deliveries["day"]), cells), shape)
+        columns = campaign_rows(history, deliveries)
+        delivered = event_matrix(deliveries, columns, decay(deliveries["day"]), shape)
         assumed = decay(campaigns["day"]) * ~campaigns["has_deliveries"].to_numpy()
         if not assumed.any():
-            return cls(delivered, sparse.csr_array(shape, dtype=np.float32), assumed)
+            return cls(delivered, None, assumed)
         firsts = history.first_emailed
         latest = np.searchsorted(campaigns["day"], firsts["day"], side="right") - 1
-        cells = firsts["person"].to_numpy(), latest.clip(min=0)
-        joined = sparse.csr_array((np.ones(firsts.height, np.float32), cells), shape)
+        joined = event_matrix(firsts, latest.clip(min=0), np.ones(firsts.height, np.float32), shape)
         return cls(delivered, joined, assumed)
 
     def by_person(self, values: Floats) -> Floats:
         """For each person, the weighted sum of the rows of `values` of their campaigns."""
-        from_then_on = np.cumsum((values.T * self.assumed).T[::-1], axis=0)[::-1]
-        return np.asarray(self.delivered @ values + self.joined @ from_then_on)
+        sums = self.delivered @ values
+        if self.joined is not None:
+            sums += self.joined @ np.cumsum((values.T * self.assumed).T[::-1], axis=0)[::-1]
+        return np.asarray(sums)
 
     def by_campaign(self, values: Floats) -> Floats:
         """For each campaign, the weighted sum of the rows of `values` of its people."""
-        so_far = np.cumsum(self.joined.T @ values, axis=0)
-        return np.asarray(self.delivered.T @ values + (so_far.T * self.assumed).T)
+        sums = self.delivered.T @ values
+        if self.joined is not None:
+            sums += (np.cumsum(self.joined.T @ values, axis=0).T * self.assumed).T
+        return np.asarray(sums)
 
 
 def campaign_rows(history: History, events: pl.DataFrame) -> Integers:
@@ -86,8 +89,24 @@ def campaign_rows(history: History, events: pl.DataFrame) -> Integers:
 
 def pages_read(history: History, reads: pl.DataFrame, decay: Decay | Window) -> sparse.csr_array:
     """Some of the history's `reads`, as a matrix of people by pages."""
-    cells = reads["person"].to_numpy(), reads["page"].to_numpy()
-    return sparse.csr_array((decay(reads["day"]), cells), (history.people, len(history.catalogue)))
+    shape = history.people, len(history.catalogue)
+    return event_matrix(reads, reads["page"].to_numpy(), decay(reads["day"]), shape)
+
+
+def clicks_and_views(history: History, weights: Floats) -> tuple[Floats, Floats]:
+    """Each person's clicks and their views, given a weight for each of the history's reads."""
+    slots = 2 * history.reads["person"].to_numpy() + history.reads["is_site"].to_numpy()
+    sums = np.bincount(slots, weights, 2 * history.people).astype(np.float32)
+    return sums[::2], sums[1::2]
+
+
+def event_matrix(
+    events: pl.DataFrame, columns: Integers, values: np.ndarray, shape: tuple[int, int]
+) -> sparse.csr_array:
+    """A matrix with a cell for each event. They are in order of person, so nothing is sorted."""
+    counts = np.bincount(events["person"].to_numpy(), minlength=shape[0])
+    starts = np.r_[0, counts.cumsum()].astype(np.int32)
+    return sparse.csr_array((values, columns.astype(np.int32), starts), shape)
 
 
 def ratio(above: Floats, below: Floats) -> Floats:

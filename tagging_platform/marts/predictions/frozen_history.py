@@ -1,9 +1,6 @@
 """Reads a build's frozen sources as the numbered people, pages and campaigns of a `History`."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate, groupby
-from operator import itemgetter
 from pathlib import Path
 from typing import Literal, Self
 
@@ -37,7 +34,6 @@ Source = Literal[
 SECONDS_PER_DAY = 86_400
 # As in int_all_engagements: a view this close to a click is that click's landing.
 _LANDING_SECONDS = (-60, 300)
-_PART_ROWS = 1_000_000
 # Numbers join three times as fast as text. Among a million ids, two share a hash once in 40M homes.
 _SOURCE = pl.col("source_id").hash()
 _FRONT_PAGE = r"^https?://[^/]+/?$"
@@ -71,15 +67,17 @@ class FrozenHistory:
         pages = _pages(sources)
         reads = _reads(sources, ids, pages)
         contents = _contents(sources, events.starts, pages)
-        clicks = reads.lazy().filter(~pl.col("is_site"))
-        clicked = clicks.select("campaign", "page").unique().collect(engine="streaming")
+        read = (
+            reads.lazy().select("campaign", "page", "is_site").unique().collect(engine="streaming")
+        )
+        clicked = read.filter(~pl.col("is_site")).drop("is_site")
         offers = (
             pl.concat([contents, clicked.sort("campaign", "page")])
             .join(pages.select("page", "link"), "page", maintain_order="left")
             .unique(["campaign", "link"], keep="first")
         )
         live = _live(sources, pages)
-        used = pl.concat([reads["page"].unique(), contents["page"], live])
+        used = pl.concat([read["page"], contents["page"], live])
         is_used = pl.col("page").is_in(used.implode())
         snapshots = pages.select(pl.when(is_used, "is_judged").then("snapshot_id")).to_series()
         catalogue = Catalogue.of(
@@ -102,14 +100,6 @@ class _Sources:
     def in_campaigns(self, rows: pl.LazyFrame) -> pl.LazyFrame:
         numbers = self("campaigns").select("campaign_key", campaign="campaign_number")
         return rows.join(numbers, "campaign_key")
-
-    def in_parts(self, name: Source) -> Iterator[pl.LazyFrame]:
-        """A large source, a few whole campaigns at a time, which bounds the memory needed."""
-        files = sorted((self.folder / name).iterdir())
-        rows = (pl.scan_parquet(file, glob=False).select(pl.len()).collect() for file in files)
-        parts = (total // _PART_ROWS for total in accumulate(each.item() for each in rows))
-        for _, part in groupby(zip(parts, files, strict=True), key=itemgetter(0)):
-            yield self.in_campaigns(pl.scan_parquet([file for _, file in part], glob=False))
 
 
 def _day(time: str) -> pl.Expr:
@@ -140,39 +130,41 @@ class _Events:
 
     @classmethod
     def read(cls, sources: _Sources, ids: pl.DataFrame) -> Self:
-        firsts, deliveries, starts = np.full(ids["person"].n_unique(), np.inf), [], []
-        for part in sources.in_parts("events"):
-            events = (
-                part.filter(pl.col("status") != "rejected")
-                .select(
-                    *(_SOURCE, "campaign", "occurred_at"),
-                    is_counted=pl.col("status") == "counted",
-                    is_delivery=pl.col("event") == "delivered",
-                )
-                .collect()
+        events = (
+            sources.in_campaigns(sources("events").filter(pl.col("status") != "rejected"))
+            .select(
+                *(_SOURCE, "campaign", "occurred_at"),
+                is_counted=pl.col("status") == "counted",
+                is_delivery=pl.col("event") == "delivered",
             )
-            counted = events.lazy().filter("is_counted").group_by("campaign")
-            starts.append(counted.agg(began_at=pl.min("occurred_at")).collect())
-            seen = (
-                events.lazy()
-                .join(ids.lazy(), "source_id")
-                .select("person", "campaign", "is_delivery", day=_day("occurred_at"))
-                .collect()
-            )
-            days = seen["day"].fill_null(np.inf).to_numpy()
-            np.minimum.at(firsts, seen["person"].to_numpy(), days)
-            delivered = seen.filter("is_delivery").drop("is_delivery")
-            deliveries.append(_earliest(delivered, "person", "campaign"))
-        return cls(firsts, pl.concat(deliveries), pl.concat(starts))
+            .join(ids.lazy().select("source_id", "person"), "source_id", how="left")
+            .drop("source_id")
+            .collect(engine="streaming")
+            .lazy()
+        )
+        starts = (
+            events.filter("is_counted").group_by("campaign").agg(began_at=pl.min("occurred_at"))
+        )
+        seen = events.drop_nulls("person").with_columns(day=_day("occurred_at"))
+        firsts = np.full(ids["person"].n_unique(), np.inf)
+        person, day = seen.select("person", "day").collect(engine="streaming")
+        np.minimum.at(firsts, person.to_numpy(), day.fill_null(np.inf).to_numpy())
+        delivered = seen.filter("is_delivery").select("person", "campaign", "day")
+        once, again = _by_repetition(delivered.collect(engine="streaming"), "campaign")
+        deliveries = pl.concat([once, _earliest(again, "person", "campaign")])
+        return cls(firsts, deliveries, starts.collect(engine="streaming"))
+
+
+def _by_repetition(rows: pl.DataFrame, number: str) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The rows that alone have their person and `number`, and the few others."""
+    keys = rows.select(pl.col("person").cast(pl.Int64) * 2**32 + pl.col(number)).to_series()
+    in_order = np.sort(keys.to_numpy())
+    repeats = keys.is_in(pl.Series(in_order[1:][in_order[1:] == in_order[:-1]]).implode())
+    return rows.filter(~repeats), rows.filter(repeats)
 
 
 def _earliest(rows: pl.DataFrame, *keys: str) -> pl.DataFrame:
-    """The first row for each key. Few keys repeat, so only those that may are sorted."""
-    hashes = rows.select(keys).hash_rows()
-    in_order = np.sort(hashes.to_numpy())
-    may_repeat = hashes.is_in(pl.Series(in_order[1:][np.diff(in_order) == 0]).implode())
-    firsts = rows.filter(may_repeat).sort("day", pl.exclude("day"), nulls_last=True)
-    return pl.concat([rows.filter(~may_repeat), firsts.unique(keys, keep="first")])
+    return rows.sort("day", pl.exclude("day"), nulls_last=True).unique(keys, keep="first")
 
 
 def _people(sources: _Sources, ids: pl.DataFrame, first_days: Floats) -> pl.DataFrame:
@@ -230,38 +222,29 @@ def _as_pages(rows: pl.LazyFrame, pages: pl.DataFrame) -> pl.LazyFrame:
 
 def _reads(sources: _Sources, ids: pl.DataFrame, pages: pl.DataFrame) -> pl.DataFrame:
     """A person reads a link once in a campaign, or in a month on the site, however often."""
-    parts = [
-        _as_pages(part.filter(tag_number=1), pages)
-        .with_columns(_SOURCE)
-        .join(ids.lazy(), "source_id")
+    reads = (
+        _as_pages(sources.in_campaigns(sources("interest_matrix").filter(tag_number=1)), pages)
         .select(
-            *("person", "campaign", "page", "link"),
+            *(_SOURCE, "campaign", "page", "link"),
             day=_day("first_engaged_at"),
             is_site=pl.col("session_id").is_not_null(),
         )
-        .collect()
-        for part in sources.in_parts("interest_matrix")
-    ]
-    clicks = pl.concat(part.lazy().filter(~pl.col("is_site")) for part in parts)
-    return pl.concat(
-        _earliest(_without_landings(part, clicks), "person", "campaign", "link", "is_site").drop(
-            "link"
-        )
-        for part in parts
+        .join(ids.lazy().select("source_id", "person"), "source_id")
+        .drop("source_id")
+        .collect(engine="streaming")
     )
+    once, again = _by_repetition(reads, "link")
+    firsts = _earliest(_without_landings(again), "person", "campaign", "link", "is_site")
+    return pl.concat([once, firsts]).drop("link")
 
 
-def _without_landings(reads: pl.DataFrame, clicks: pl.LazyFrame) -> pl.DataFrame:
-    views = reads.with_row_index().filter("is_site")
-    if views.is_empty():
-        return reads
-    first, last = views.select(first=pl.min("day") - 1, last=pl.max("day") + 1).row(0)
-    near = clicks.filter(pl.col("day").is_between(first, last)).select("person", "link", "day")
+def _without_landings(reads: pl.DataFrame) -> pl.DataFrame:
+    clicks = reads.lazy().filter(~pl.col("is_site")).select("person", "link", "day")
+    views = reads.lazy().with_row_index().filter("is_site")
     delay = (pl.col("day") - pl.col("day_right")) * SECONDS_PER_DAY
-    landings = (
-        views.lazy().join(near, ["person", "link"]).filter(delay.is_between(*_LANDING_SECONDS))
-    )
-    return reads.filter(~pl.row_index().is_in(landings.collect()["index"].implode()))
+    landings = views.join(clicks, ["person", "link"]).filter(delay.is_between(*_LANDING_SECONDS))
+    found = landings.select("index").collect(engine="streaming")["index"]
+    return reads.filter(~pl.row_index().is_in(found.implode()))
 
 
 def _contents(sources: _Sources, starts: pl.DataFrame, pages: pl.DataFrame) -> pl.DataFrame:

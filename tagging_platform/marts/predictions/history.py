@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from tagging_platform.marts.predictions.catalogue import Catalogue, Integers
+from tagging_platform.marts.predictions.ordering import sorting_order
 
 _OFFERS = pl.Schema({"campaign": pl.Int32(), "page": pl.Int32()})
 _DELIVERIES = pl.Schema({"person": pl.Int32(), "campaign": pl.Int32(), "day": pl.Float64()})
@@ -105,9 +106,18 @@ class History:
 
     def in_batches(self, size: int) -> Iterator[tuple[Integers, Self]]:
         """Everyone, `size` people at a time. There is always a batch, though it may be empty."""
+
+        def between(rows: pl.DataFrame, start: int, end: int) -> pl.DataFrame:
+            first, last = rows["person"].to_numpy().searchsorted(np.array([start, end], np.int32))
+            return rows[first:last].with_columns(pl.col("person") - start)
+
         for start in range(0, max(self.people, 1), size):
-            people = np.arange(start, min(start + size, self.people))
-            yield people, self.among(people)
+            end = min(start + size, self.people)
+            deliveries, reads = (
+                between(rows, start, end) for rows in (self.deliveries, self.reads)
+            )
+            batch = replace(self, people=end - start, deliveries=deliveries, reads=reads)
+            yield np.arange(start, end), batch
 
     @cached_property
     def today(self) -> float:
@@ -163,16 +173,9 @@ class History:
 
 
 def _in_order(rows: pl.DataFrame, *keys: str) -> pl.DataFrame:
-    """Sorts by a whole number and then other keys, in a fraction of Polars's time and memory."""
-    columns = [rows[key].to_numpy() for key in keys]
-    # One number follows the first two keys closely enough to leave few ties for the slow sort.
-    offsets = columns[1] - float(columns[1].min(initial=0))
-    rough = columns[0] + offsets / (2 * offsets.max(initial=1))
-    order = np.argsort(rough)
-    is_level = np.diff(rough[order], prepend=np.nan, append=np.nan) == 0
-    tied = np.flatnonzero(is_level[:-1] | is_level[1:])
-    order[tied] = order[tied][np.lexsort([column[order[tied]] for column in reversed(columns)])]
-    return rows.select(pl.all().gather(order))
+    columns = {column.name: column.to_numpy() for column in rows}
+    order = sorting_order(*(columns[key] for key in keys))
+    return pl.DataFrame({name: columns.pop(name).take(order) for name in rows.columns})
 
 
 def _firsts(people: int, *events: pl.DataFrame) -> pl.DataFrame:

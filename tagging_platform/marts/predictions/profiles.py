@@ -4,12 +4,17 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
 from tagging_platform.marts.predictions.catalogue import Floats
-from tagging_platform.marts.predictions.exposure import Decay, Exposure, pages_read, ratio
+from tagging_platform.marts.predictions.exposure import (
+    Decay,
+    Exposure,
+    clicks_and_views,
+    pages_read,
+    ratio,
+)
 from tagging_platform.marts.predictions.history import History
 from tagging_platform.marts.predictions.norms import (
     ACTIVITY_PRIOR_CLICKS,
@@ -51,26 +56,28 @@ class Profiles:
     @classmethod
     def of(cls, history: History, norms: Norms) -> Self:
         catalogue, decay = history.catalogue, Decay(norms.today, HALF_LIFE_DAYS)
-        emails = history.reads.filter(~pl.col("is_site"))
-        clicked = pages_read(history, emails, decay)
-        viewed = pages_read(history, history.reads.filter("is_site"), decay)
-        read, clicks, views = clicked + viewed, clicked.sum(axis=1), viewed.sum(axis=1)
+        read = pages_read(history, history.reads, decay)
+        clicks, views = clicks_and_views(history, read.data)
         exposure = Exposure.of(history, decay)
         usual = exposure.by_person(norms.clicks)
 
         evidence = (read @ catalogue.chances).toarray()
-        expected = exposure.by_person(norms.topic_clicks) * ratio(clicks, usual)[:, None]
+        expected = exposure.by_person(norms.topic_clicks)
+        expected *= ratio(clicks, usual)[:, None]
         expected += np.outer(views, norms.site_shares)
+        expected += LIFT_PRIOR_CLICKS
 
         recent = Decay(norms.today, _RECENT_HALF_LIFE_DAYS)
-        recent_clicks = pages_read(history, emails, recent).sum(axis=1)
+        recent_clicks, _ = clicks_and_views(history, recent(history.reads["day"]))
         recent_usual = Exposure.of(history, recent).by_person(norms.clicks)
         activity = (clicks + ACTIVITY_PRIOR_CLICKS) / (usual + ACTIVITY_PRIOR_CLICKS)
 
         groups = norms.groups
         memberships = groups.memberships(history)
         # A person's lift starts from that of the people who read like them, rather than from 1.
-        start = LIFT_PRIOR_CLICKS * memberships @ groups.topic_lifts.T
+        lifts = LIFT_PRIOR_CLICKS * memberships @ groups.topic_lifts.T
+        lifts += evidence
+        lifts /= expected
         usual_by_group = exposure.by_person(groups.campaign_clicks) + ACTIVITY_PRIOR_CLICKS
 
         with_text = read @ catalogue.vectors.any(axis=1).astype(np.float32)
@@ -84,7 +91,7 @@ class Profiles:
             usual == 0,
             views,
             evidence,
-            (evidence + start) / (expected + LIFT_PRIOR_CLICKS),
+            lifts,
             taste / (with_text + _TASTE_PRIOR_READS)[:, None],
             memberships * (usual + ACTIVITY_PRIOR_CLICKS)[:, None] / usual_by_group,
         )

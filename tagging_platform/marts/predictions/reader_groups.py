@@ -13,11 +13,18 @@ from typing import Self
 import numpy as np
 import polars as pl
 from scipy import sparse
+from scipy.linalg import cho_factor, cho_solve
 from scipy.special import expit, logsumexp, softmax
 from threadpoolctl import threadpool_limits
 
 from tagging_platform.marts.predictions.catalogue import Catalogue, Floats, Integers
-from tagging_platform.marts.predictions.exposure import Exposure, Window, pages_read, ratio
+from tagging_platform.marts.predictions.exposure import (
+    Exposure,
+    Window,
+    clicks_and_views,
+    pages_read,
+    ratio,
+)
 from tagging_platform.marts.predictions.history import History
 
 FEWEST_GROUPS, MOST_GROUPS = 4, 16
@@ -88,11 +95,10 @@ class ReaderGroups:
             usual, on_site = reading.exposure.by_person(rates @ lifts) + _TINY, site @ lifts + _TINY
             fit = reading.read @ np.log(lifts) + np.log(shares)
             fit -= reading.clicks * np.log(usual) + reading.views * np.log(on_site)
-            members = softmax(fit, axis=1).astype(np.float32)
+            members = _softmax(fit).astype(np.float32)
         topic_lifts = _topic_lifts(catalogue, lifts, sureness)
-        return cls(
-            today, shares, lifts, topic_lifts, rates @ lifts, on_site, sureness, 1 / evidence
-        )
+        own_part = (1 / evidence).astype(np.float32)
+        return cls(today, shares, lifts, topic_lifts, rates @ lifts, on_site, sureness, own_part)
 
     @classmethod
     def _one(cls, catalogue: Catalogue, rates: sparse.csr_array, today: float) -> Self:
@@ -103,35 +109,36 @@ class ReaderGroups:
 
     def memberships(self, history: History) -> Floats:
         """Each person's chance of being in each group today. They may move from month to month."""
-        reading = _Reading(history, self.today)
+        window, reads = Window(self.today, _WINDOW_DAYS), history.reads
         months = np.eye(_MONTHS, dtype=np.float32)[self._months_ago(history.campaigns["day"])]
         by_month = months[:, :, None] * self.campaign_clicks[:, None, :]
         shape = history.people, _MONTHS, len(self.shares)
-        usual = reading.exposure.by_person(by_month.reshape(-1, shape[1] * shape[2])).reshape(shape)
-        pace = (reading.clicks + _TINY) / (usual.sum(axis=1) + _TINY)
+        exposure = Exposure.of(history, window)
+        usual = exposure.by_person(by_month.reshape(-1, shape[1] * shape[2])).reshape(shape)
+        read = pages_read(history, reads, window)
+        clicks, views = (each[:, None] for each in clicks_and_views(history, read.data))
+        pace = (clicks + _TINY) / (exposure.by_person(self.campaign_clicks) + _TINY)
 
-        reads = history.reads.filter(Window(self.today, _WINDOW_DAYS)(history.reads["day"]) > 0)
-        person, page, is_site = (reads[name].to_numpy() for name in ("person", "page", "is_site"))
-        # Looking rows up in one table is far quicker than choosing between two.
-        scales = np.log(np.vstack([pace, 1 / self.site_views]), dtype=np.float32)
-        fits = np.log(self.page_lifts).take(page, axis=0)
-        fits += scales.take(np.where(is_site, -1, person), axis=0)
         # Their own reads helped to make the lifts, and must not be taken as evidence for them.
-        ever = softmax(_sums(person, fits, history.people) + np.log(self.shares), axis=1)
-        own = (-self.sampled_share * ever).astype(np.float32).take(person, axis=0)
-        own *= self.own_part.astype(np.float32).take(page, axis=0)
-        fits += np.log(1 + own.clip(min=-0.9))
+        shares, site_views = (each.astype(np.float32) for each in (self.shares, self.site_views))
+        ever = read @ np.log(self.page_lifts) + clicks * np.log(pace) - views * np.log(site_views)
+        own = -self.sampled_share * _softmax(ever + np.log(shares))
+        person, page, is_site = (reads[name].to_numpy() for name in ("person", "page", "is_site"))
+        likelihoods = own.take(person, axis=0)
+        likelihoods *= self.own_part.take(page, axis=0)
+        likelihoods += 1
+        likelihoods.clip(min=0.1, out=likelihoods)
+        likelihoods *= self.page_lifts.take(page, axis=0)
+        # Looking rows up in one table is far quicker than choosing between two.
+        likelihoods *= np.vstack([pace, 1 / site_views]).take(np.where(is_site, -1, person), axis=0)
 
-        rows = person * _MONTHS + self._months_ago(reads["day"])
-        fits = _sums(rows, fits, history.people * _MONTHS).reshape(shape) - pace[:, None] * usual
-        # With the people last, each sum over the few groups runs along whole rows.
-        monthly, shares = np.ascontiguousarray(fits.transpose(1, 2, 0)), self.shares[:, None]
-        chances = shares
-        for fit in monthly[::-1]:
-            moved = (1 - _MONTHLY_CHANGE) * chances + _MONTHLY_CHANGE * shares
-            chances = moved * np.exp(fit - fit.max(axis=0))
-            chances /= chances.sum(axis=0)
-        return np.ascontiguousarray(chances.T, np.float32)
+        cells = person * _MONTHS + self._months_ago(reads["day"])
+        sums = sparse.csc_array(
+            (read.data, cells, np.arange(len(cells) + 1, dtype=np.int32)),
+            (history.people * _MONTHS, len(cells)),
+        )
+        fits = (sums @ np.log(likelihoods, out=likelihoods)).reshape(shape)
+        return _followed(fits, usual, pace, shares)
 
     def lifts_together(self, pages: Integers) -> Floats:
         """Each group's lift on an email of these pages.
@@ -169,6 +176,7 @@ class _Reading:
         self.exposure = Exposure.of(history, window)
         self.viewed = pages_read(history, history.reads.filter("is_site"), window)
         self.read = pages_read(history, history.reads, window)
+        self.read.sum_duplicates()
         self.views = self.viewed.sum(axis=1)[:, None]
         self.clicks = self.read.sum(axis=1)[:, None] - self.views
 
@@ -187,14 +195,14 @@ class _ContentModel:
         self._centre = self._mean @ inputs
         inputs -= self._centre
         # Solved once, since only the targets change from one round to the next.
-        weighted = inputs.T * weights
+        self._weighted = inputs.T * weights
         ridge = _RIDGE * np.eye(inputs.shape[1], dtype=np.float32)
-        self._solution = np.linalg.solve(weighted @ inputs + ridge, weighted)
+        self._factors = cho_factor(self._weighted @ inputs + ridge)
 
     def lifts(self, found: Floats, expected: Floats) -> Floats:
         """By page and group, from each group's `found` and `expected` reads of each page."""
         seen = (found[self._pages] + _TRACE) / (expected[self._pages] + _TRACE)
-        weights = self._solution @ seen.astype(np.float32)
+        weights = cho_solve(self._factors, self._weighted @ seen.astype(np.float32))
         by_tag, by_text = np.split(weights, [self._tags.shape[1]])
         level = self._mean @ seen - self._centre @ weights
         lifts = level + self._tags @ by_tag + self._vectors @ by_text
@@ -241,7 +249,18 @@ def _surest(sureness: Floats, most: int) -> Integers:
     return np.asarray(pages[sureness[pages] > 0])
 
 
-def _sums(rows: Integers, values: Floats, count: int) -> Floats:
-    """Adds each row of `values` to its place among `count` rows."""
-    places = np.ones(len(rows), np.float32), rows, np.arange(len(rows) + 1)
-    return np.asarray(sparse.csc_array(places, (count, len(rows))) @ values)
+def _followed(fits: Floats, usual: Floats, pace: Floats, shares: Floats) -> Floats:
+    """Carries each person's chances from their oldest month to the latest."""
+    start = chances = shares[:, None]
+    for month in reversed(range(_MONTHS)):
+        # With the people last, each sum over the few groups runs along whole rows.
+        fit = np.ascontiguousarray((fits[:, month] - pace * usual[:, month]).T)
+        moved = (1 - _MONTHLY_CHANGE) * chances + _MONTHLY_CHANGE * start
+        chances = moved * np.exp(fit - fit.max(axis=0))
+        chances /= chances.sum(axis=0)
+    return np.ascontiguousarray(chances.T)
+
+
+def _softmax(fits: Floats) -> Floats:
+    """Of each row. Short rows are several times as quick to work on as columns."""
+    return np.ascontiguousarray(softmax(np.ascontiguousarray(fits.T), axis=0).T)

@@ -39,10 +39,19 @@ def signals(profiles: Profiles, pages: Integers) -> Signals:
         "group_lift_by_content": group_lift * (1 - norms.groups.sureness[pages]),
     }
     for name, among in zip(TOPIC_SIGNALS, groups, strict=True):
-        mix = catalogue.mix(pages, among)[:, among]
-        # numpy's log is several times as fast as its log1p.
-        found[name] = np.log(1 + (profiles.lifts[:, among] - 1) @ mix.T)
+        found[name] = _log_lift(profiles.lifts, catalogue.mix(pages, among))
     return {name: values.astype(np.float32, copy=False) for name, values in found.items()}
+
+
+def _log_lift(lifts: Floats, mix: Floats) -> Floats:
+    """Each person's lift on each page's `mix` of topics, where what is left of a page counts as 1."""
+    topics = np.flatnonzero(mix.any(axis=0))
+    if not len(topics):
+        return np.zeros((1, 1), np.float32)
+    span = slice(topics[0], topics[-1] + 1)
+    mixed = lifts[:, span] @ mix[:, span].T
+    mixed += 1 - mix.sum(axis=1)
+    return np.asarray(np.log(mixed, out=mixed))
 
 
 def campaign_signals(profiles: Profiles, pages: Integers) -> Signals:
@@ -52,6 +61,12 @@ def campaign_signals(profiles: Profiles, pages: Integers) -> Signals:
     apart = memberships @ groups.page_lifts[pages].mean(axis=0)
     theme = np.log(together / apart).astype(np.float32)
     return signals(profiles, pages) | {"theme_lift": theme[:, None]}
+
+
+def at(signal: Floats, people: Integers, pages: Integers) -> Floats:
+    """Its value for each of the `people`, on the page at the same place in `pages`."""
+    height, width = signal.shape
+    return np.asarray(signal.take(people * width * (height > 1) + pages * (width > 1)))
 
 
 def scored_links(pages: Integers) -> Integers:
