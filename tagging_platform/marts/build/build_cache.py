@@ -22,6 +22,7 @@ class BuildCache:
         self.sources = self.folder / "sources"
         self.sources_record = self.folder / "sources.json"
         self.predictions_record = self.folder / "predictions.json"
+        self.prediction_steps = self.folder / "prediction_steps"
         self.working_database = self.folder / "working.duckdb"
         self.models_record = self.folder / "models.json"
         self.home_models = self.folder / "home_models"

@@ -15,7 +15,8 @@ from tagging_platform.marts.build.build_cache import BuildCache
 from tagging_platform.marts.build.bundles import link_or_copy
 from tagging_platform.marts.predictions import prediction_sources
 from tagging_platform.marts.predictions.catalogue import Floats
-from tagging_platform.marts.predictions.frozen_history import FrozenHistory, Source
+from tagging_platform.marts.predictions.frozen_history import EVENT_SOURCES, FrozenHistory, Source
+from tagging_platform.marts.predictions.memo import Memo
 from tagging_platform.marts.predictions.page_vectors import page_vectors
 from tagging_platform.storage.home import Home
 
@@ -46,7 +47,7 @@ def add_predictions(home: Home, folder: Path, versions: Mapping[str, str]) -> Pr
         prediction_sources.keys_named_by_segments(folder),
         home.settings.interest.audience_size,
     )
-    return _take_last(home, folder, inputs) or _predict(home, folder, inputs)
+    return _take_last(home, folder, inputs) or _predict(home, folder, inputs, versions)
 
 
 def _take_last(home: Home, folder: Path, inputs: str) -> Predictions | None:
@@ -68,9 +69,12 @@ def _take_last(home: Home, folder: Path, inputs: str) -> Predictions | None:
     return None
 
 
-def _predict(home: Home, folder: Path, inputs: str) -> Predictions:
-    frozen = FrozenHistory.read(home, folder)
-    forecaster = prediction_sources.predict(frozen, folder, home.settings.interest.audience_size)
+def _predict(home: Home, folder: Path, inputs: str, versions: Mapping[str, str]) -> Predictions:
+    kept, size = BuildCache(home), home.settings.interest.audience_size
+    memo = Memo(kept.prediction_steps, fingerprint(kept.epoch(), _code_fingerprint()))
+    frozen = FrozenHistory.read(home, folder, memo.under([versions[n] for n in EVENT_SOURCES]))
+    forecaster = prediction_sources.predict(frozen, folder, size, memo)
+    memo.forget_unused()
     made = Predictions(
         inputs=inputs,
         snapshot_ids=frozen.snapshot_ids.to_list(),

@@ -53,6 +53,12 @@ class Catalogue:
             np.arange(len(vectors)) if links is None else links,
         )
 
+    def within(self, pages: Integers) -> Self:
+        """Of only `pages`, which are numbered anew, as are their links."""
+        _, links = np.unique(self.links[pages], return_inverse=True)
+        chances, confirmed = self.chances[pages], self.confirmed[pages]
+        return type(self)(self.topics, chances, confirmed, self.vectors[pages], links)
+
     def __len__(self) -> int:
         return len(self.vectors)
 

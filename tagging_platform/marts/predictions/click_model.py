@@ -51,6 +51,7 @@ _CAMPAIGN_DEFAULTS = {
 _CONTENT_SIGNALS = ("cluster_lift", "topic_lift", "group_lift_by_content")
 _MISSES_PER_CAMPAIGN = 3000
 _HAZARDS = (1e-6, 14)
+_NAMED_WEIGHT = np.dtype([("name", "U40"), ("weight", float)])
 
 
 class Outcome(NamedTuple):
@@ -79,6 +80,14 @@ class ClickModel:
             columns = np.column_stack([inputs[name] for name in _CAMPAIGN_DEFAULTS])
             rows.append(_Rows(columns, np.asarray(clicked.any(axis=1)), np.ones(len(columns))))
         return cls(link_weights, _regression(_CAMPAIGN_DEFAULTS, rows))
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
+        return cls(*(dict(arrays[stage].tolist()) for stage in ("link", "campaign")))
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        stages = {"link": self.link_weights, "campaign": self.campaign_weights}
+        return {stage: np.array([*each.items()], _NAMED_WEIGHT) for stage, each in stages.items()}
 
     def link_log_odds(self, signals: Signals) -> Floats:
         """By person and page."""
@@ -129,7 +138,7 @@ def _campaign_inputs(
 
 
 def _log1p(values: Floats) -> Floats:
-    """numpy's own is several times as slow. The second term restores what adding 1 rounds off."""
+    """Several times as fast as numpy's. The second term restores what adding 1 rounds off."""
     sums = 1 + values
     return np.asarray(np.log(sums) + (values - (sums - 1)) / sums)
 

@@ -1,6 +1,7 @@
 """Reads a build's frozen sources as the numbered people, pages and campaigns of a `History`."""
 
 from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal, Self
 
@@ -8,7 +9,8 @@ import numpy as np
 import polars as pl
 
 from tagging_platform.marts.predictions.catalogue import Catalogue, Floats, Integers
-from tagging_platform.marts.predictions.history import History
+from tagging_platform.marts.predictions.history import History, arranged
+from tagging_platform.marts.predictions.memo import Memo
 from tagging_platform.marts.predictions.page_vectors import page_vectors
 from tagging_platform.storage.home import Home
 from tagging_platform.tagging.tags.tag_history import valid_at
@@ -31,11 +33,14 @@ Source = Literal[
     "topic_chances",
     "topics",
 ]
+# With the pages' numbers, these decide who was sent what and who read what. No review changes them.
+EVENT_SOURCES: tuple[Source, ...] = ("campaigns", "events", "identities", "interest_matrix")
 SECONDS_PER_DAY = 86_400
 # As in int_all_engagements: a view this close to a click is that click's landing.
 _LANDING_SECONDS = (-60, 300)
 # Numbers join three times as fast as text. Among a million ids, two share a hash once in 40M homes.
 _SOURCE = pl.col("source_id").hash()
+_IS_VALID = pl.col("status") != "rejected"
 _FRONT_PAGE = r"^https?://[^/]+/?$"
 
 
@@ -45,7 +50,7 @@ class FrozenHistory:
 
     history: History
     people: pl.DataFrame
-    """By number: `recipient_id`, `is_contactable`, and the days `known_from` and `barred_from`."""
+    """By number: `recipient_id`, `is_contactable`, `is_subscribed` and the day `barred_from`."""
     campaigns: pl.DataFrame
     """The frozen campaigns, each with its number as `campaign`."""
     pages: pl.DataFrame
@@ -57,27 +62,23 @@ class FrozenHistory:
     snapshot_ids: pl.Series
     """For each page, the snapshot whose vector was asked for, or null."""
 
+    folder: Path
+
     @classmethod
-    def read(cls, home: Home, folder: Path) -> Self:
+    def read(cls, home: Home, folder: Path, memo: Memo | None = None) -> Self:
+        """A `memo` must be under the versions of `EVENT_SOURCES`."""
         sources = _Sources(folder)
-        ids = _ids(sources)
-        events = _Events.read(sources, ids)
-        people = _people(sources, ids, events.first_days)
+        ids, pages = _ids(sources), _pages(sources)
         campaigns = sources("campaigns").rename({"campaign_number": "campaign"}).collect()
-        pages = _pages(sources)
-        reads = _reads(sources, ids, pages)
-        contents = _contents(sources, events.starts, pages)
-        read = (
-            reads.lazy().select("campaign", "page", "is_site").unique().collect(engine="streaming")
-        )
-        clicked = read.filter(~pl.col("is_site")).drop("is_site")
-        offers = (
-            pl.concat([contents, clicked.sort("campaign", "page")])
-            .join(pages.select("page", "link"), "page", maintain_order="left")
-            .unique(["campaign", "link"], keep="first")
+        contents = _contents(sources, pages)
+        numbering = pages.select(pl.struct("link_id", "tag_set_id", "link").hash())
+        frames = (
+            (memo or Memo())
+            .under(numbering, contents)
+            .frames(partial(_arranged, sources, ids, pages, contents))
         )
         live = _live(sources, pages)
-        used = pl.concat([read["page"], contents["page"], live])
+        used = pl.concat([frames["reads"]["page"].unique(), contents["page"], live])
         is_used = pl.col("page").is_in(used.implode())
         snapshots = pages.select(pl.when(is_used, "is_judged").then("snapshot_id")).to_series()
         catalogue = Catalogue.of(
@@ -86,8 +87,16 @@ class FrozenHistory:
             page_vectors(home, snapshots),
             pages["link"].to_numpy(),
         )
-        history = History.of(catalogue, people.height, offers, events.deliveries, reads)
-        return cls(history, people, campaigns, pages, contents, live.to_numpy(), snapshots)
+        history = History(catalogue, ids["person"].n_unique(), **frames)
+        people = _people(sources, ids, history)
+        return cls(history, people, campaigns, pages, contents, live.to_numpy(), snapshots, folder)
+
+    @cached_property
+    def known_from(self) -> pl.Series:
+        """The day of each person's first event of any kind, or 0 for a subscriber."""
+        sources = _Sources(self.folder)
+        days = pl.Series(_first_days(sources, _ids(sources), self.history.people))
+        return self.people.select(pl.when("is_subscribed").then(0).otherwise(days)).to_series()
 
 
 @dataclass(frozen=True)
@@ -118,41 +127,47 @@ def _ids(sources: _Sources) -> pl.DataFrame:
     )
 
 
-@dataclass(frozen=True)
-class _Events:
-    """All that is needed of the events, from one pass over them."""
+def _with_person(
+    rows: pl.LazyFrame, ids: pl.DataFrame, *columns: str, **more: pl.Expr
+) -> pl.DataFrame:
+    """Some columns of a large source's `rows`, and their `person`."""
+    return (
+        rows.select(_SOURCE, *columns, **more)
+        .join(ids.lazy().select("source_id", "person"), "source_id")
+        .drop("source_id")
+        .collect(engine="streaming")
+    )
 
-    first_days: Floats
-    """When each person was first seen, or infinity."""
-    deliveries: pl.DataFrame
-    starts: pl.DataFrame
-    """Each `campaign` with the time that it `began_at`."""
 
-    @classmethod
-    def read(cls, sources: _Sources, ids: pl.DataFrame) -> Self:
-        events = (
-            sources.in_campaigns(sources("events").filter(pl.col("status") != "rejected"))
-            .select(
-                *(_SOURCE, "campaign", "occurred_at"),
-                is_counted=pl.col("status") == "counted",
-                is_delivery=pl.col("event") == "delivered",
-            )
-            .join(ids.lazy().select("source_id", "person"), "source_id", how="left")
-            .drop("source_id")
-            .collect(engine="streaming")
-            .lazy()
-        )
-        starts = (
-            events.filter("is_counted").group_by("campaign").agg(began_at=pl.min("occurred_at"))
-        )
-        seen = events.drop_nulls("person").with_columns(day=_day("occurred_at"))
-        firsts = np.full(ids["person"].n_unique(), np.inf)
-        person, day = seen.select("person", "day").collect(engine="streaming")
-        np.minimum.at(firsts, person.to_numpy(), day.fill_null(np.inf).to_numpy())
-        delivered = seen.filter("is_delivery").select("person", "campaign", "day")
-        once, again = _by_repetition(delivered.collect(engine="streaming"), "campaign")
-        deliveries = pl.concat([once, _earliest(again, "person", "campaign")])
-        return cls(firsts, deliveries, starts.collect(engine="streaming"))
+def _arranged(
+    sources: _Sources, ids: pl.DataFrame, pages: pl.DataFrame, contents: pl.DataFrame
+) -> dict[str, pl.DataFrame]:
+    reads = _reads(sources, ids, pages)
+    clicks = reads.lazy().filter(~pl.col("is_site"))
+    clicked = clicks.select("campaign", "page").unique().collect(engine="streaming")
+    offers = (
+        pl.concat([contents, clicked.sort("campaign", "page")])
+        .join(pages.select("page", "link"), "page", maintain_order="left")
+        .unique(["campaign", "link"], keep="first")
+    )
+    return arranged(offers, _deliveries(sources, ids), reads)
+
+
+def _deliveries(sources: _Sources, ids: pl.DataFrame) -> pl.DataFrame:
+    events = sources.in_campaigns(sources("events").filter(_IS_VALID, event="delivered"))
+    deliveries = _with_person(events, ids, "campaign", day=_day("occurred_at"))
+    once, again = _by_repetition(deliveries, "campaign")
+    return pl.concat([once, _earliest(again, "person", "campaign")])
+
+
+def _first_days(sources: _Sources, ids: pl.DataFrame, people: int) -> Floats:
+    """By person, the day of the first event of any of these `ids`, or infinity."""
+    firsts = np.full(people, np.inf)
+    if ids.height:
+        day = _day("occurred_at").fill_null(np.inf)
+        events = _with_person(sources("events").filter(_IS_VALID), ids, day=day)
+        np.minimum.at(firsts, events["person"].to_numpy(), events["day"].to_numpy())
+    return firsts
 
 
 def _by_repetition(rows: pl.DataFrame, number: str) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -167,20 +182,23 @@ def _earliest(rows: pl.DataFrame, *keys: str) -> pl.DataFrame:
     return rows.sort("day", pl.exclude("day"), nulls_last=True).unique(keys, keep="first")
 
 
-def _people(sources: _Sources, ids: pl.DataFrame, first_days: Floats) -> pl.DataFrame:
+def _people(sources: _Sources, ids: pl.DataFrame, history: History) -> pl.DataFrame:
     person = pl.col("person")
+    ids = ids.with_columns(has_address=person.is_in(person.filter("has_address").implode()))
+    is_seen = np.zeros(history.people, bool)
+    is_seen[history.seen_before()] = True
+    # The events are searched only for the few who were sent nothing and read nothing here.
+    others = ids.filter(pl.col("has_address"), ~is_seen[ids["person"].to_numpy()])
+    is_seen |= np.isfinite(_first_days(sources, others, history.people))
     is_subscribed = pl.col("status") == "subscribed"
     return (
-        ids.with_columns(has_address=person.is_in(person.filter("has_address").implode()))
-        .filter(person.ne_missing(person.shift()))
-        .with_columns(known_from=first_days)
+        ids.filter(person.ne_missing(person.shift()))
+        .with_columns(is_seen=is_seen)
         .join(sources("consent").collect(), "recipient_id", how="left", maintain_order="left")
         .select(
             "recipient_id",
-            is_contactable=is_subscribed.fill_null(
-                pl.col("has_address") & pl.col("known_from").is_finite()
-            ),
-            known_from=pl.when(is_subscribed).then(0).otherwise("known_from"),
+            is_contactable=is_subscribed.fill_null(pl.col("has_address") & pl.col("is_seen")),
+            is_subscribed=is_subscribed,
             barred_from=_day("opted_out_at"),
         )
     )
@@ -222,16 +240,13 @@ def _as_pages(rows: pl.LazyFrame, pages: pl.DataFrame) -> pl.LazyFrame:
 
 def _reads(sources: _Sources, ids: pl.DataFrame, pages: pl.DataFrame) -> pl.DataFrame:
     """A person reads a link once in a campaign, or in a month on the site, however often."""
-    reads = (
-        _as_pages(sources.in_campaigns(sources("interest_matrix").filter(tag_number=1)), pages)
-        .select(
-            *(_SOURCE, "campaign", "page", "link"),
-            day=_day("first_engaged_at"),
-            is_site=pl.col("session_id").is_not_null(),
-        )
-        .join(ids.lazy().select("source_id", "person"), "source_id")
-        .drop("source_id")
-        .collect(engine="streaming")
+    engagements = sources.in_campaigns(sources("interest_matrix").filter(tag_number=1))
+    reads = _with_person(
+        _as_pages(engagements, pages),
+        ids,
+        *("campaign", "page", "link"),
+        day=_day("first_engaged_at"),
+        is_site=pl.col("session_id").is_not_null(),
     )
     once, again = _by_repetition(reads, "link")
     firsts = _earliest(_without_landings(again), "person", "campaign", "link", "is_site")
@@ -247,13 +262,16 @@ def _without_landings(reads: pl.DataFrame) -> pl.DataFrame:
     return reads.filter(~pl.row_index().is_in(found.implode()))
 
 
-def _contents(sources: _Sources, starts: pl.DataFrame, pages: pl.DataFrame) -> pl.DataFrame:
+def _contents(sources: _Sources, pages: pl.DataFrame) -> pl.DataFrame:
     """Each email's links, as the pages that they showed when it began. A draft's are today's."""
+    emails = sources("campaigns").filter(pl.col("kind") != "site").select("campaign_key")
+    counted = sources("events").filter(status="counted")
+    starts = counted.group_by("campaign_key").agg(began_at=pl.min("occurred_at"))
     began = pl.col("began_at")
     shown = (
         sources.in_campaigns(sources("campaign_links"))
-        .join(sources("campaigns").filter(pl.col("kind") != "site"), "campaign_key", how="semi")
-        .join(starts.lazy(), "campaign", how="left")
+        .join(emails, "campaign_key", how="semi")
+        .join(starts, "campaign_key", how="left")
         .with_columns(began.fill_null(pl.datetime(8000, 1, 1, time_zone="UTC")))
         .join(sources("link_pages").filter("earns_interest"), "link_id")
         .filter(

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from tagging_platform.marts.predictions.catalogue import Catalogue, Integers
+from tagging_platform.marts.predictions.catalogue import Catalogue, Floats, Integers
 from tagging_platform.marts.predictions.ordering import sorting_order
 
 _OFFERS = pl.Schema({"campaign": pl.Int32(), "page": pl.Int32()})
@@ -48,33 +48,7 @@ class History:
         reads: pl.DataFrame,
     ) -> Self:
         """Each frame may be in any order, with one row for each thing that it lists."""
-        offers = offers.select(_OFFERS.names()).cast(_OFFERS)
-        deliveries = deliveries.select(_DELIVERIES.names()).cast(_DELIVERIES)
-        reads = reads.select(_READS.names()).cast(_READS)
-        starts = [
-            rows.group_by("campaign").agg(pl.col("day").min(), has_deliveries=pl.lit(is_delivery))
-            for rows, is_delivery in (
-                (deliveries.lazy(), True),
-                (reads.lazy().filter(~pl.col("is_site")), False),
-            )
-        ]
-        campaigns = (
-            pl.concat(starts)
-            .group_by("campaign")
-            .agg(pl.col("day").min(), pl.col("has_deliveries").any())
-            .join(offers.lazy(), "campaign", how="semi")
-            .sort("day", "campaign")
-            .collect(engine="streaming")
-        )
-        is_known = pl.col("campaign").is_in(campaigns["campaign"].implode())
-        return cls(
-            catalogue,
-            people,
-            campaigns,
-            offers.filter(is_known).sort("campaign", "page"),
-            _in_order(deliveries.filter(is_known), "person", "campaign"),
-            _in_order(reads, "person", "day", "campaign", "page"),
-        )
+        return cls(catalogue, people, **arranged(offers, deliveries, reads))
 
     def before(self, day: float) -> Self:
         """The history as it stood just before `day`."""
@@ -98,11 +72,35 @@ class History:
             counts = np.searchsorted(person, wanted, side="right") - starts
             found = np.arange(counts.sum()) + np.repeat(starts - counts.cumsum() + counts, counts)
             numbers = np.repeat(np.arange(len(people), dtype=np.int32), counts)
-            return rows.select(pl.all().gather(found)).with_columns(person=numbers)
+            return rows[found].with_columns(person=numbers)
 
         return replace(
             self, people=len(people), deliveries=theirs(self.deliveries), reads=theirs(self.reads)
         )
+
+    def within(self, pages: Integers) -> Self:
+        """The same history, with a catalogue of only `pages`, which must hold all that it names.
+
+        Its pages and campaigns are numbered anew, so that one added elsewhere leaves no trace.
+        """
+        frames = {
+            name: getattr(self, name) for name in ("campaigns", "offers", "deliveries", "reads")
+        }
+        named = np.concatenate([frame["campaign"].to_numpy() for frame in frames.values()])
+        places = {
+            "page": np.cumsum(np.bincount(pages) > 0, dtype=np.int32) - 1,
+            "campaign": np.cumsum(np.bincount(named) > 0, dtype=np.int32) - 1,
+        }
+
+        def renumbered(rows: pl.DataFrame) -> pl.DataFrame:
+            return rows.with_columns(
+                pl.Series(name, places[name].take(rows[name].to_numpy()))
+                for name in places
+                if name in rows
+            )
+
+        frames = {name: renumbered(frame) for name, frame in frames.items()}
+        return type(self)(self.catalogue.within(pages), self.people, **frames)
 
     def in_batches(self, size: int) -> Iterator[tuple[Integers, Self]]:
         """Everyone, `size` people at a time. There is always a batch, though it may be empty."""
@@ -133,6 +131,19 @@ class History:
     def readers_before(self, day: float = math.inf) -> Integers:
         """The people with enough reads before `day` to show a taste, in order."""
         return self._became_readers.filter(pl.col("day") < day)["person"].to_numpy()
+
+    def pages_before(self, day: float) -> Integers:
+        """The pages that were read before `day`, or sent by the end of its date, in order."""
+        return np.flatnonzero(self._pages_known_from < day)
+
+    @cached_property
+    def _pages_known_from(self) -> Floats:
+        days = np.full(len(self.catalogue), np.inf)
+        np.minimum.at(days, self.reads["page"].to_numpy(), self.reads["day"].to_numpy())
+        sent = self.offers.join(self.campaigns, "campaign")
+        eve = np.nextafter(np.floor(sent["day"].to_numpy()), -np.inf)
+        np.minimum.at(days, sent["page"].to_numpy(), eve)
+        return days
 
     @cached_property
     def _became_readers(self) -> pl.DataFrame:
@@ -170,6 +181,37 @@ class History:
         delivered = numbers.replace_strict(sent["campaign"], sent["count"], default=0)
         emailed_before = self.first_emailed["day"].sort().search_sorted(days, side="left")
         return delivered.cast(pl.Int64).zip_with(has_deliveries, emailed_before.cast(pl.Int64))
+
+
+def arranged(
+    offers: pl.DataFrame, deliveries: pl.DataFrame, reads: pl.DataFrame
+) -> dict[str, pl.DataFrame]:
+    """By name, the frames of a `History`."""
+    offers = offers.select(_OFFERS.names()).cast(_OFFERS)
+    deliveries = deliveries.select(_DELIVERIES.names()).cast(_DELIVERIES)
+    reads = reads.select(_READS.names()).cast(_READS)
+    starts = [
+        rows.group_by("campaign").agg(pl.col("day").min(), has_deliveries=pl.lit(is_delivery))
+        for rows, is_delivery in (
+            (deliveries.lazy(), True),
+            (reads.lazy().filter(~pl.col("is_site")), False),
+        )
+    ]
+    campaigns = (
+        pl.concat(starts)
+        .group_by("campaign")
+        .agg(pl.col("day").min(), pl.col("has_deliveries").any())
+        .join(offers.lazy(), "campaign", how="semi")
+        .sort("day", "campaign")
+        .collect(engine="streaming")
+    )
+    is_known = pl.col("campaign").is_in(campaigns["campaign"].implode())
+    return {
+        "campaigns": campaigns,
+        "offers": offers.filter(is_known).sort("campaign", "page"),
+        "deliveries": _in_order(deliveries.filter(is_known), "person", "campaign"),
+        "reads": _in_order(reads, "person", "day", "campaign", "page"),
+    }
 
 
 def _in_order(rows: pl.DataFrame, *keys: str) -> pl.DataFrame:

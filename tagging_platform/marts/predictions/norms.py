@@ -30,6 +30,25 @@ _ROUNDS = 4
 
 
 @dataclass(frozen=True)
+class Sample:
+    """All that the norms are worked out from. In a small audience it is everyone."""
+
+    audience: History
+    readers: History
+    readers_share: float
+
+    @classmethod
+    def of(cls, everyone: History, before: float = math.inf) -> Self:
+        """As it stood just `before` a day."""
+        readers = everyone.readers_before(before)
+        return cls(
+            everyone.among(everyone.seen_before(before)[:_MOST_PEOPLE]).before(before),
+            everyone.among(readers[:MOST_READERS]).before(before),
+            min(MOST_READERS, len(readers)) / max(len(readers), 1),
+        )
+
+
+@dataclass(frozen=True)
 class Norms:
     """The rates of an average person. A campaign is its row of `History.campaigns`."""
 
@@ -51,12 +70,13 @@ class Norms:
     groups: ReaderGroups
 
     @classmethod
-    def of(cls, everyone: History, before: float = math.inf) -> Self:
-        """As they stood just `before` a day. A large audience is sampled."""
-        history = everyone.among(everyone.seen_before(before)[:_MOST_PEOPLE]).before(before)
+    def of(cls, everyone: History) -> Self:
+        return cls.of_sample(Sample.of(everyone))
+
+    @classmethod
+    def of_sample(cls, sample: Sample) -> Self:
+        history = sample.audience
         decay, catalogue = Decay(history.today, HALF_LIFE_DAYS), history.catalogue
-        readers = everyone.readers_before(before)
-        sample = everyone.among(readers[:MOST_READERS]).before(before)
         offers = _Offers(history, decay)
         rate, exposures = offers.fair_exposures()
         rates = offers.rates(rate, exposures)
@@ -83,8 +103,8 @@ class Norms:
             against_average(np.where(visits > 0, visits, usual_visits), usual_visits),
             ratio(with_text @ catalogue.vectors, with_text.sum()),
             replace(
-                ReaderGroups.of(sample, rates, decay.today),
-                sampled_share=sample.people / max(len(readers), 1),
+                ReaderGroups.of(sample.readers, rates, decay.today),
+                sampled_share=sample.readers_share,
             ),
         )
 

@@ -13,6 +13,7 @@ from tagging_platform.marts.predictions.backtest import campaign_predictions
 from tagging_platform.marts.predictions.catalogue import Floats, Integers
 from tagging_platform.marts.predictions.forecaster import Forecaster
 from tagging_platform.marts.predictions.frozen_history import SECONDS_PER_DAY, FrozenHistory
+from tagging_platform.marts.predictions.memo import Memo
 from tagging_platform.marts.predictions.next_pages import Shortlist, next_pages
 from tagging_platform.marts.predictions.norms import Norms
 from tagging_platform.marts.predictions.predicted_interest import likeliest_topics
@@ -38,14 +39,16 @@ def write_predictions(home: Home, folder: Path) -> Forecaster:
     return predict(FrozenHistory.read(home, folder), folder, home.settings.interest.audience_size)
 
 
-def predict(frozen: FrozenHistory, folder: Path, audience_size: int) -> Forecaster:
+def predict(
+    frozen: FrozenHistory, folder: Path, audience_size: int, memo: Memo | None = None
+) -> Forecaster:
     """As `write_predictions`, from a history that has been read."""
     for source in PREDICTED_SOURCES:
         shutil.rmtree(folder / source, ignore_errors=True)
         (folder / source).mkdir()
     # Threads would add numbers up in any order, and a rebuild could then differ.
     with threadpool_limits(1):
-        return _predict(frozen, folder, audience_size)
+        return _predict(frozen, Replay(frozen.history, memo), folder, audience_size)
 
 
 def keys_named_by_segments(folder: Path) -> list[str]:
@@ -54,8 +57,7 @@ def keys_named_by_segments(folder: Path) -> list[str]:
     return sorted(conditions.filter(kind="audience")["subject"].drop_nulls().unique())
 
 
-def _predict(frozen: FrozenHistory, folder: Path, size: int) -> Forecaster:
-    replay = Replay(frozen.history)
+def _predict(frozen: FrozenHistory, replay: Replay, folder: Path, size: int) -> Forecaster:
     forecaster = Forecaster.of(replay)
     writer = _Writer(frozen, folder)
     writer.write_proof(forecaster, replay)
@@ -111,7 +113,7 @@ def _ranked_before(
     for _, batch in earlier.history.in_batches(_BATCH):
         audiences.score(Profiles.of(batch, norms))
     was_contactable = pl.col("is_contactable") | (pl.col("barred_from") >= day)
-    is_ranked = frozen.people.select(was_contactable & (pl.col("known_from") < day)).to_series()
+    is_ranked = frozen.people.select(was_contactable & (frozen.known_from < day)).to_series()
     return audiences.ranked(campaign, is_ranked)
 
 

@@ -44,7 +44,7 @@ def signals(profiles: Profiles, pages: Integers) -> Signals:
 
 
 def _log_lift(lifts: Floats, mix: Floats) -> Floats:
-    """Each person's lift on each page's `mix` of topics, where what is left of a page counts as 1."""
+    """Each person's lift on each page's `mix` of topics, where the rest of a page counts as 1."""
     topics = np.flatnonzero(mix.any(axis=0))
     if not len(topics):
         return np.zeros((1, 1), np.float32)

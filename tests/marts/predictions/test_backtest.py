@@ -7,6 +7,7 @@ from tagging_platform.marts.predictions import norms, replay
 from tagging_platform.marts.predictions.backtest import Verdict, backtest, campaign_predictions
 from tagging_platform.marts.predictions.forecaster import Forecaster
 from tagging_platform.marts.predictions.history import History
+from tagging_platform.marts.predictions.memo import Memo
 from tagging_platform.marts.predictions.replay import Replay
 from tests.marts.predictions.audience import Audience
 
@@ -75,12 +76,12 @@ def test_campaigns_of_one_date_are_predicted_from_before_the_first_of_them():
     assert np.array_equal(predicted(history, 6), predicted(unread, 6))
 
 
-def test_a_replay_of_an_earlier_day_is_the_same_for_reusing_sends(replayed):
-    backtest(replayed)
+def test_a_replay_of_an_earlier_day_is_the_same_for_reusing_sends(replayed, tmp_path):
+    backtest(whole := Replay(replayed.history, Memo(tmp_path)))
 
-    reused, fresh = replayed.before(130), Replay(replayed.history.before(130))
+    reused, fresh = whole.before(130), Replay(replayed.history.before(130))
 
-    assert reused.model() == fresh.model() != replayed.model()
+    assert reused.model() == fresh.model() != whole.model()
     assert backtest(reused).summary.equals(backtest(fresh).summary)
 
 

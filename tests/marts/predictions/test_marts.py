@@ -1,10 +1,12 @@
 """Predictions from a real home, through dbt's compiled SQL."""
 
 import json
+from unittest.mock import Mock
 
+import numpy as np
 import pytest
 
-from tagging_platform.marts.build import bundles
+from tagging_platform.marts.build.build_cache import BuildCache
 from tagging_platform.marts.build.frozen_sources import freeze_sources
 from tagging_platform.marts.connection import open_marts
 from tagging_platform.marts.predictions import frozen_history
@@ -16,6 +18,7 @@ from tagging_platform.storage.link_ids import link_id
 from tagging_platform.storage.state.schema.links import links
 from tagging_platform.storage.state.schema.work import link_stages
 from tagging_platform.tagging.models.embedder import find_model
+from tagging_platform.tagging.reviews.review_import import import_reviews
 from tagging_platform.tagging.sensitivity.proposals import decide
 from tagging_platform.tagging.tags.answer_store import Tagging, store_tagging
 from tagging_platform.tagging.tags.answers import Answer, Identity, Suggestion
@@ -23,6 +26,7 @@ from tagging_platform.taxonomy.scheme import TAXONOMY, Scheme, Topic
 from tagging_platform.taxonomy.versions import current_scheme
 from tests.logs import ADA, BEN, SITE, delivery, load, row
 from tests.marts.compiled import rows_of
+from tests.pipeline import write_rows
 from tests.schemes import publish
 from tests.seeds import seed_page
 
@@ -155,21 +159,40 @@ def test_only_live_unread_pages_are_next(home, built):
     assert reasons == [(DEV, "Popular with other readers")] * 3
 
 
-def test_a_clicks_landing_is_no_second_read_however_the_sources_are_split(
-    home, tmp_path, monkeypatch
-):
+def test_a_clicks_landing_is_no_second_read(home, tmp_path):
     view = {"campaign": "", "event": "page_view"}
     load(home, [row(CY, "arms", 1005, **view), row(CY, "jazz", 1060, **view)], "site.csv")
-    monkeypatch.setattr(bundles, "_FILES_IN_BUNDLE", 1)
-    folder = freeze_sources(home, tmp_path / "sources").folder
 
-    whole = FrozenHistory.read(home, folder)
-    monkeypatch.setattr(frozen_history, "_PART_ROWS", 1)
-    split = FrozenHistory.read(home, folder)
+    frozen = FrozenHistory.read(home, freeze_sources(home, tmp_path / "sources").folder)
 
-    assert whole.history.reads["is_site"].sort().to_list() == [False] * 5 + [True]
-    assert split.history.reads.equals(whole.history.reads)
-    assert split.people.equals(whole.people)
+    assert frozen.history.reads["is_site"].sort().to_list() == [False] * 5 + [True]
+
+
+def test_someone_who_read_only_a_withheld_page_can_be_mailed(home, built):
+    load(home, [row("eve@example.org", "talk", 1500)], "talk.csv")
+
+    [ranked] = built(of_people("1", "audience_ranks"))
+
+    assert ("eve@example.org", 1) in ranked
+
+
+def test_the_history_outlasts_a_review_but_not_a_flag(home, built, tmp_path, monkeypatch):
+    def review(topic):
+        path = write_rows(tmp_path / "r.csv", (f"{SITE}/arms", topic), header="url,topic_id")
+        import_reviews(home.state, home.exclusions_file, path, "test")
+        return built(of_people("topic_id", "predicted_interest", f"email = '{CY}'"))
+
+    def kept_reads():
+        files = map(np.load, BuildCache(home).prediction_steps.iterdir())
+        return [len(each["reads.page"]) for each in files if "reads.page" in each]
+
+    review("robots")
+    monkeypatch.setattr(frozen_history, "arranged", read := Mock(wraps=frozen_history.arranged))
+
+    assert review("music") == [[(CY, "music")]]
+    assert (read.call_count, kept_reads()) == (0, [5])
+    assert review("support") == [[]]
+    assert (read.call_count, kept_reads()) == (1, [3])
 
 
 def test_a_flag_hides_what_rests_on_an_unsure_tag_before_the_next_build(home, built):

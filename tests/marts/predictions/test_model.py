@@ -8,9 +8,10 @@ from tagging_platform.marts.predictions.audiences import curve, rank_people
 from tagging_platform.marts.predictions.catalogue import Catalogue
 from tagging_platform.marts.predictions.click_model import ClickModel
 from tagging_platform.marts.predictions.forecaster import Forecaster
-from tagging_platform.marts.predictions.history import History, _in_order
+from tagging_platform.marts.predictions.history import History
 from tagging_platform.marts.predictions.next_pages import Shortlist, next_pages
 from tagging_platform.marts.predictions.norms import Norms
+from tagging_platform.marts.predictions.ordering import sorting_order
 from tagging_platform.marts.predictions.predicted_interest import likeliest_topics
 from tagging_platform.marts.predictions.profiles import Profiles
 from tagging_platform.marts.predictions.replay import Replay
@@ -222,14 +223,16 @@ def test_someone_who_has_read_nothing_gets_what_is_popular(audience):
     assert profiles.norms.appeal[picks["page"][0]] > np.quantile(profiles.norms.appeal, 0.95)
 
 
-def test_a_history_is_in_order_however_close_its_times():
+def test_rows_are_put_in_order_however_close_their_times():
     rng = np.random.default_rng(0)
     rows = pl.DataFrame(
         {
             "person": rng.choice([0, 1, 999_999], 500),
-            "day": rng.choice([-3, 20_000, 20_000 + 1e-8, 20_001], 500),
+            "day": rng.choice([-3, 20_000, 20_000 + 1e-8, 20_000 + 4e-12, 20_001], 500),
             "page": rng.integers(50, size=500),
         }
     )
 
-    assert _in_order(rows, *rows.columns).equals(rows.sort(rows.columns))
+    order = sorting_order(*(column.to_numpy() for column in rows))
+
+    assert order.tolist() == rows.with_row_index().sort(*rows.columns, "index")["index"].to_list()
