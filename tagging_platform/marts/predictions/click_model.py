@@ -51,6 +51,9 @@ _CAMPAIGN_DEFAULTS = {
 _CONTENT_SIGNALS = ("cluster_lift", "topic_lift", "group_lift_by_content")
 _MISSES_PER_CAMPAIGN = 3000
 _HAZARDS = (1e-6, 14)
+_MOST_STEPS = 100
+# The error that is left after so small a step is about its square.
+_SETTLED_LOG_ODDS = 1e-3
 _NAMED_WEIGHT = np.dtype([("name", "U40"), ("weight", float)])
 
 
@@ -77,8 +80,8 @@ class ClickModel:
         rows = []
         for signals, clicked in outcomes:
             inputs = _campaign_inputs(signals, link_weights)
-            columns = np.column_stack([inputs[name] for name in _CAMPAIGN_DEFAULTS])
-            rows.append(_Rows(columns, np.asarray(clicked.any(axis=1)), np.ones(len(columns))))
+            columns = np.array([inputs[name] for name in _CAMPAIGN_DEFAULTS])
+            rows.append(_Rows(columns, np.asarray(clicked.any(axis=1)), np.ones(len(clicked))))
         return cls(link_weights, _regression(_CAMPAIGN_DEFAULTS, rows))
 
     @classmethod
@@ -101,8 +104,10 @@ class ClickModel:
 
 class _Rows(NamedTuple):
     inputs: Floats
+    """By signal and row."""
     clicked: NDArray[np.bool_]
-    weights: Floats
+    counts: Floats
+    """How many cases each row stands for."""
 
 
 def _with_intercept(signals: Signals) -> Signals:
@@ -150,7 +155,7 @@ def _link_rows(outcome: Outcome, names: Mapping[str, _Default]) -> _Rows:
     kept = np.flatnonzero(clicked.ravel() | _sample(clicked.size, share))
     cells, is_click = np.divmod(kept, clicked.shape[1]), clicked.take(kept)
     columns = np.array([at(inputs[name], *cells) for name in names])
-    return _Rows(columns.T, is_click, np.where(is_click, 1, 1 / share))
+    return _Rows(columns, is_click, np.where(is_click, 1, 1 / share))
 
 
 @lru_cache(maxsize=16)
@@ -159,29 +164,39 @@ def _sample(size: int, share: float) -> NDArray[np.bool_]:
 
 
 def _regression(defaults: Mapping[str, _Default], parts: Sequence[_Rows]) -> dict[str, float]:
+    """By Newton's method. scikit-learn's takes twice as long, and a second to import."""
     if not parts:
         return {name: float(default.weight) for name, default in defaults.items()}
-    from sklearn.linear_model import LogisticRegression  # noqa: PLC0415 - slow to import
-
     rows = [*parts, _imagined(defaults)]
-    inputs, clicked, weights = (np.concatenate(each) for each in zip(*rows, strict=True))
-    fitted = LogisticRegression(
-        C=np.inf, fit_intercept=False, solver="newton-cholesky", tol=1e-6, warm_start=True
-    )
-    fitted.coef_ = np.array([[default.weight for default in defaults.values()]], float)
-    fitted.fit(inputs, clicked, sample_weight=weights)
-    return dict(zip(defaults, fitted.coef_[0].tolist(), strict=True))
+    inputs = np.hstack([each.inputs for each in rows])
+    clicked = np.concatenate([each.clicked for each in rows])
+    counts = np.concatenate([each.counts for each in rows])
+    weights = np.array([default.weight for default in defaults.values()], float)
+    log_odds = weights @ inputs
+    for _ in range(_MOST_STEPS):
+        chances = expit(log_odds)
+        scaled = inputs * np.sqrt(counts * chances * (1 - chances))
+        step = np.linalg.solve(scaled @ scaled.T, inputs @ (counts * (clicked - chances)))
+        moves = step @ inputs
+        reach = abs(moves).max()
+        # A long step may overshoot. One that is cut to this share always lowers the loss.
+        share = 1 if reach < 1 else np.log1p(reach) / reach
+        weights += share * step
+        log_odds += share * moves
+        if reach < _SETTLED_LOG_ODDS:
+            break
+    return dict(zip(defaults, weights.tolist(), strict=True))
 
 
 def _imagined(defaults: Mapping[str, _Default]) -> _Rows:
-    """Rows that hold each weight near its default, since scikit-learn shrinks only towards 0."""
+    """Rows that hold each weight near its default."""
     weights, doubts = np.array(list(defaults.values())).T
     # Small steps keep the log loss close to the square that a normal prior would give.
     step = 0.1
     chances = expit(weights * step / doubts)
     count = 1 / (step**2 * chances * (1 - chances))
     return _Rows(
-        np.tile(np.diag(step / doubts), (2, 1)),
+        np.tile(np.diag(step / doubts), 2),
         np.repeat([True, False], len(weights)),
         np.concatenate([count * chances, count * (1 - chances)]),
     )

@@ -3,10 +3,18 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 
 from tagging_platform.marts.predictions.audiences import curve, rank_people
 from tagging_platform.marts.predictions.catalogue import Catalogue
-from tagging_platform.marts.predictions.click_model import ClickModel
+from tagging_platform.marts.predictions.click_model import (
+    ClickModel,
+    _Default,
+    _imagined,
+    _regression,
+    _Rows,
+)
 from tagging_platform.marts.predictions.forecaster import Forecaster
 from tagging_platform.marts.predictions.history import History
 from tagging_platform.marts.predictions.next_pages import Shortlist, next_pages
@@ -71,6 +79,22 @@ def test_a_drafts_top_readers_are_its_fans_and_their_chances_are_calibrated(
         assert np.ravel(chances)[fifth].mean() == pytest.approx(
             np.ravel(truths)[fifth].mean(), abs=0.1
         )
+
+
+@pytest.mark.parametrize("true_weight", [0.5, -8], ids=["near the default", "far from it"])
+def test_the_regression_agrees_with_scikit_learns(true_weight):
+    rng = np.random.default_rng(0)
+    defaults = {"intercept": _Default(0, 1), "signal": _Default(1, 3)}
+    inputs = np.array([np.ones(3000), rng.normal(0, 3, 3000)])
+    clicked = rng.random(3000) < expit(true_weight * inputs[1] - 2)
+    rows = _Rows(inputs, clicked, rng.uniform(1, 20, 3000))
+    every, outcomes, counts = map(np.hstack, zip(rows, _imagined(defaults), strict=True))
+    reference = LogisticRegression(C=np.inf, fit_intercept=False, solver="newton-cg", tol=1e-10)
+
+    weights = _regression(defaults, [rows])
+
+    expected = reference.fit(every.T, outcomes, sample_weight=counts).coef_[0]
+    assert [*weights.values()] == pytest.approx(expected, abs=1e-5)
 
 
 def test_links_beyond_those_that_are_scored_still_add_to_the_chance(profiles, forecaster):
