@@ -67,6 +67,14 @@ def _is_checked(file: Path) -> bool:
     return is_checked
 
 
+def _once_true(storage: object, name: str, ask: Callable[[], bool]) -> bool:
+    """Dagster asks about the schema at each step. A migration only adds, so a yes is remembered."""
+    known = vars(storage).setdefault("_known", set())
+    if name not in known and ask():
+        known.add(name)
+    return name in known
+
+
 class Runs(SqliteRunStorage):
     """The runs and their tags."""
 
@@ -104,18 +112,11 @@ class Schedules(SqliteScheduleStorage):
             before = max(before, time.time() - _SKIPPED_TICKS_KEPT_S)
         super().purge_ticks(origin_id, selector_id, before, tick_statuses)
 
-    # Dagster asks these at each write. A migration only adds, so a yes is remembered.
     def has_instigators_table(self) -> bool:
-        return self._once_true("instigators", super().has_instigators_table)
+        return _once_true(self, "instigators", super().has_instigators_table)
 
     def has_built_index(self, migration_name: str) -> bool:
-        return self._once_true(migration_name, partial(super().has_built_index, migration_name))
-
-    def _once_true(self, name: str, ask: Callable[[], bool]) -> bool:
-        known = self.__dict__.setdefault("_known", set())
-        if name not in known and ask():
-            known.add(name)
-        return name in known
+        return _once_true(self, migration_name, partial(super().has_built_index, migration_name))
 
 
 class Events(SqliteEventLogStorage):
@@ -156,6 +157,9 @@ class Events(SqliteEventLogStorage):
 
     def has_table(self, table_name: str) -> bool:
         return table_name in self._tables
+
+    def has_secondary_index(self, name: str) -> bool:
+        return _once_true(self, name, partial(super().has_secondary_index, name))
 
     def _has_asset_key_col_on_connection(self, conn: sa.Connection, column_name: str) -> bool:
         columns = conn.exec_driver_sql("select name from pragma_table_info('asset_keys')")

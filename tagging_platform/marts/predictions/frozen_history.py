@@ -10,7 +10,7 @@ import polars as pl
 
 from tagging_platform.marts.predictions.catalogue import Catalogue, Floats, Integers
 from tagging_platform.marts.predictions.history import History, arranged
-from tagging_platform.marts.predictions.memo import Memo
+from tagging_platform.marts.predictions.memo import NO_MEMO, Memo
 from tagging_platform.marts.predictions.page_vectors import page_vectors
 from tagging_platform.storage.home import Home
 from tagging_platform.tagging.tags.tag_history import valid_at
@@ -65,17 +65,15 @@ class FrozenHistory:
     folder: Path
 
     @classmethod
-    def read(cls, home: Home, folder: Path, memo: Memo | None = None) -> Self:
+    def read(cls, home: Home, folder: Path, memo: Memo = NO_MEMO) -> Self:
         """A `memo` must be under the versions of `EVENT_SOURCES`."""
         sources = _Sources(folder)
         ids, pages = _ids(sources), _pages(sources)
         campaigns = sources("campaigns").rename({"campaign_number": "campaign"}).collect()
         contents = _contents(sources, pages)
         numbering = pages.select(pl.struct("link_id", "tag_set_id", "link").hash())
-        frames = (
-            (memo or Memo())
-            .under(numbering, contents)
-            .frames(partial(_arranged, sources, ids, pages, contents))
+        frames = memo.under(numbering, contents).frames(
+            partial(_arranged, sources, ids, pages, contents)
         )
         live = _live(sources, pages)
         used = pl.concat([frames["reads"]["page"].unique(), contents["page"], live])

@@ -70,6 +70,9 @@ class Memo:
             file.unlink(missing_ok=True)
 
 
+NO_MEMO = Memo()
+
+
 def digest(*values: object) -> str:
     """Of plain values, arrays and frames, and of the tuples and dataclasses that hold them."""
     total = hashlib.sha256()

@@ -17,7 +17,12 @@ from tagging_platform.marts.predictions.exposure import (
     ratio,
 )
 from tagging_platform.marts.predictions.history import History
-from tagging_platform.marts.predictions.reader_groups import MOST_READERS, ReaderGroups
+from tagging_platform.marts.predictions.memo import NO_MEMO, Memo
+from tagging_platform.marts.predictions.reader_groups import (
+    MOST_READERS,
+    ReaderGroups,
+    starting_groups,
+)
 
 HALF_LIFE_DAYS = 180
 # Each estimate starts from so many clicks of average behaviour.
@@ -36,16 +41,16 @@ class Sample:
     audience: History
     readers: History
     readers_share: float
+    starting_groups: Floats
 
     @classmethod
-    def of(cls, everyone: History, before: float = math.inf) -> Self:
+    def of(cls, everyone: History, memo: Memo, before: float = math.inf) -> Self:
         """As it stood just `before` a day."""
-        readers = everyone.readers_before(before)
-        return cls(
-            everyone.among(everyone.seen_before(before)[:_MOST_PEOPLE]).before(before),
-            everyone.among(readers[:MOST_READERS]).before(before),
-            min(MOST_READERS, len(readers)) / max(len(readers), 1),
-        )
+        audience = everyone.among(everyone.seen_before(before)[:_MOST_PEOPLE]).before(before)
+        all_readers = everyone.readers_before(before)
+        readers = everyone.among(all_readers[:MOST_READERS]).before(before)
+        share = readers.people / max(len(all_readers), 1)
+        return cls(audience, readers, share, starting_groups(readers, audience.today, memo))
 
 
 @dataclass(frozen=True)
@@ -70,8 +75,8 @@ class Norms:
     groups: ReaderGroups
 
     @classmethod
-    def of(cls, everyone: History) -> Self:
-        return cls.of_sample(Sample.of(everyone))
+    def of(cls, everyone: History, memo: Memo = NO_MEMO) -> Self:
+        return cls.of_sample(Sample.of(everyone, memo))
 
     @classmethod
     def of_sample(cls, sample: Sample) -> Self:
@@ -103,7 +108,7 @@ class Norms:
             against_average(np.where(visits > 0, visits, usual_visits), usual_visits),
             ratio(with_text @ catalogue.vectors, with_text.sum()),
             replace(
-                ReaderGroups.of(sample.readers, rates, decay.today),
+                ReaderGroups.of(sample.readers, sample.starting_groups, rates, decay.today),
                 sampled_share=sample.readers_share,
             ),
         )

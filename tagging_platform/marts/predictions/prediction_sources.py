@@ -13,7 +13,7 @@ from tagging_platform.marts.predictions.backtest import campaign_predictions
 from tagging_platform.marts.predictions.catalogue import Floats, Integers
 from tagging_platform.marts.predictions.forecaster import Forecaster
 from tagging_platform.marts.predictions.frozen_history import SECONDS_PER_DAY, FrozenHistory
-from tagging_platform.marts.predictions.memo import Memo
+from tagging_platform.marts.predictions.memo import NO_MEMO, Memo
 from tagging_platform.marts.predictions.next_pages import Shortlist, next_pages
 from tagging_platform.marts.predictions.norms import Norms
 from tagging_platform.marts.predictions.predicted_interest import likeliest_topics
@@ -40,7 +40,7 @@ def write_predictions(home: Home, folder: Path) -> Forecaster:
 
 
 def predict(
-    frozen: FrozenHistory, folder: Path, audience_size: int, memo: Memo | None = None
+    frozen: FrozenHistory, folder: Path, audience_size: int, memo: Memo = NO_MEMO
 ) -> Forecaster:
     """As `write_predictions`, from a history that has been read."""
     for source in PREDICTED_SOURCES:
@@ -63,7 +63,7 @@ def _predict(frozen: FrozenHistory, replay: Replay, folder: Path, size: int) -> 
     writer.write_proof(forecaster, replay)
     drafts = frozen.campaigns.filter(kind="list").sort("created_at", "campaign")["campaign"]
     audiences = _Audiences(frozen, forecaster, drafts.to_list())
-    norms = Norms.of(frozen.history)
+    norms = Norms.of(frozen.history, replay.memo)
     shortlist = Shortlist.of(frozen.history, norms, frozen.live)
     for people, history in frozen.history.in_batches(_BATCH):
         profiles = Profiles.of(history, norms)
@@ -109,7 +109,7 @@ def _ranked_before(
     """A sent campaign's audience as it was ranked while a draft, so that its segment stays put."""
     earlier = replay.before(day)
     audiences = _Audiences(frozen, Forecaster.of(earlier), [campaign])
-    norms = Norms.of(earlier.history)
+    norms = Norms.of(earlier.history, replay.memo)
     for _, batch in earlier.history.in_batches(_BATCH):
         audiences.score(Profiles.of(batch, norms))
     was_contactable = pl.col("is_contactable") | (pl.col("barred_from") >= day)

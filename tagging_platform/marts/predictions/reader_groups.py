@@ -26,6 +26,7 @@ from tagging_platform.marts.predictions.exposure import (
     ratio,
 )
 from tagging_platform.marts.predictions.history import History
+from tagging_platform.marts.predictions.memo import Memo
 
 FEWEST_GROUPS, MOST_GROUPS = 4, 16
 MOST_READERS = 5000
@@ -70,17 +71,15 @@ class ReaderGroups:
     sampled_share: float = 1
 
     @classmethod
-    def of(cls, readers: History, rates: sparse.csr_array, today: float) -> Self:
-        """`rates` is an average person's chance of a click, by campaign and page."""
-        catalogue, reading = readers.catalogue, _Reading(readers, today)
-        reads = reading.read.sum(axis=0)
-        pages = int(np.count_nonzero(reads))
-        count = min(readers.people // READERS_PER_GROUP, pages // 2, MOST_GROUPS)
-        site = ratio(reading.viewed.sum(axis=0), reading.views.sum())
-        if count < FEWEST_GROUPS:
+    def of(cls, readers: History, members: Floats, rates: sparse.csr_array, today: float) -> Self:
+        """From `starting_groups`. `rates` is the usual chance of a click, by campaign and page."""
+        catalogue, count = readers.catalogue, members.shape[1]
+        if count == 1:
             return cls._one(catalogue, rates, today)
+        reading = _Reading(readers, today)
+        reads = reading.read.sum(axis=0)
+        site = ratio(reading.viewed.sum(axis=0), reading.views.sum())
         content = _ContentModel(catalogue, sureness := reads / (reads + count * _PAGE_PRIOR_CLICKS))
-        members = _first_guess(reading.read, count)
         lifts = np.ones((len(catalogue), count), np.float32)
         usual, on_site = reading.exposure.by_person(rates @ lifts) + _TINY, site @ lifts + _TINY
         for _ in range(_ROUNDS):
@@ -176,7 +175,6 @@ class _Reading:
         self.exposure = Exposure.of(history, window)
         self.viewed = pages_read(history, history.reads.filter("is_site"), window)
         self.read = pages_read(history, history.reads, window)
-        self.read.sum_duplicates()
         self.views = self.viewed.sum(axis=1)[:, None]
         self.clicks = self.read.sum(axis=1)[:, None] - self.views
 
@@ -209,14 +207,25 @@ class _ContentModel:
         return np.asarray(lifts.clip(_LEAST_LIFT))
 
 
-def _first_guess(read: sparse.csr_array, count: int) -> Floats:
+def starting_groups(readers: History, today: float, memo: Memo) -> Floats:
+    """By person and group, 1 where they start. It rests on no tag, so it outlasts a review."""
+    read = pages_read(readers, readers.reads, Window(today, _WINDOW_DAYS))
+    read.sum_duplicates()
+    read = read[:, np.flatnonzero(read.sum(axis=0))]
+    count = min(readers.people // READERS_PER_GROUP, read.shape[1] // 2, MOST_GROUPS)
+    if count < FEWEST_GROUPS:
+        return np.ones((readers.people, 1), np.float32)
+    kept = memo.under(read, count).arrays(lambda: {"clusters": _clusters(read, count)})
+    return np.asarray(np.eye(count, dtype=np.float32)[kept["clusters"]])
+
+
+def _clusters(read: sparse.csr_array, count: int) -> Integers:
     """Spectral clustering, since EM from a random start merges some groups and splits others."""
     from sklearn.cluster import KMeans  # noqa: PLC0415 - slow to import
     from sklearn.exceptions import ConvergenceWarning  # noqa: PLC0415
     from sklearn.preprocessing import normalize  # noqa: PLC0415
     from sklearn.utils.extmath import randomized_svd  # noqa: PLC0415
 
-    read = read[:, np.flatnonzero(read.sum(axis=0))]
     by_person = sparse.diags_array((read.sum(axis=1) + 1) ** -0.5)
     by_page = sparse.diags_array((read.sum(axis=0) + 5) ** -0.5)
     people, strengths, _ = randomized_svd(
@@ -232,7 +241,7 @@ def _first_guess(read: sparse.csr_array, count: int) -> Floats:
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
     ):
         clusters = KMeans(count, n_init=1, max_iter=20, random_state=0).fit(in_order)
-        return np.asarray(np.eye(count, dtype=np.float32)[clusters.predict(places)])
+        return np.asarray(clusters.predict(places))
 
 
 def _topic_lifts(catalogue: Catalogue, lifts: Floats, sureness: Floats) -> Floats:

@@ -12,7 +12,7 @@ from tagging_platform.marts.predictions.catalogue import Floats, Integers
 from tagging_platform.marts.predictions.click_model import ClickModel, Outcome
 from tagging_platform.marts.predictions.exposure import Decay, pages_read
 from tagging_platform.marts.predictions.history import History
-from tagging_platform.marts.predictions.memo import Arrays, Memo
+from tagging_platform.marts.predictions.memo import NO_MEMO, Arrays, Memo
 from tagging_platform.marts.predictions.norms import Norms, Sample
 from tagging_platform.marts.predictions.profiles import Profiles
 from tagging_platform.marts.predictions.signals import Signals, campaign_signals, scored_links
@@ -57,9 +57,9 @@ class Send:
 class Replay:
     """Each answer rests only on what happened before the day that it is asked for."""
 
-    def __init__(self, history: History, memo: Memo | None = None) -> None:
+    def __init__(self, history: History, memo: Memo = NO_MEMO) -> None:
         self.history = history
-        self._memo = memo or Memo()
+        self.memo = memo
         self._sends: dict[int, Send] = {}
         self._models: dict[tuple[float, bool], ClickModel] = {}
         # The first campaign has nothing before it to be predicted from.
@@ -72,7 +72,7 @@ class Replay:
             .select("campaign", pl.col("day").min().over(pl.col("day").floor()))
             .iter_rows()
         )
-        self._moment = lru_cache(maxsize=1)(partial(_Moment, history, self._memo))
+        self._moment = lru_cache(maxsize=1)(partial(_Moment, history, memo))
 
     def campaigns(self, before: float = math.inf) -> list[int]:
         """The campaigns that can be replayed, oldest first."""
@@ -91,14 +91,14 @@ class Replay:
             sends = [self.send(each) for each in settled[-TRAINING_CAMPAIGNS:]]
             outcomes = [send.clicked(day) for send in sends]
             taught = [send.basis for send in sends], [each.clicked for each in outcomes]
-            weights = self._memo.under(taught, with_taste).arrays(
+            weights = self.memo.under(taught, with_taste).arrays(
                 lambda: ClickModel.fit(outcomes, with_taste=with_taste).to_arrays()
             )
             self._models[day, with_taste] = ClickModel.from_arrays(weights)
         return self._models[day, with_taste]
 
     def before(self, day: float) -> "Replay":
-        return Replay(self.history.before(day), self._memo)
+        return Replay(self.history.before(day), self.memo)
 
 
 class _Moment:
@@ -112,7 +112,7 @@ class _Moment:
         self.history, self.day = history, day
         self._pages = history.pages_before(day)
         # A campaign's people may have been picked for their taste, so the norms are everyone's.
-        sample = Sample.of(history, day)
+        sample = Sample.of(history, memo, day)
         audience, readers = (each.within(self._pages) for each in (sample.audience, sample.readers))
         sample = replace(sample, audience=audience, readers=readers)
         self._memo, self._norms = memo.under(sample), cache(partial(Norms.of_sample, sample))
