@@ -20,6 +20,8 @@ LOCK = "interest_matrix"
 # Raise it when the rules or columns change, so that every stored partition is built again.
 _RULES_VERSION = 4
 _BATCH_BYTES = 4_000_000
+# A statement can take only so many parameters.
+_MOST_NAMED_KEYS = 1000
 _IS_WITHHELD = pl.col("is_withheld")
 
 
@@ -33,7 +35,7 @@ def build_matrices(home: Home, campaign_keys: Sequence[str]) -> list[str]:
 def build_matrices_from(home: Home, history: TagHistory, campaign_keys: Sequence[str]) -> list[str]:
     """As `build_matrices`, for a caller that holds `LOCK` and read `history` under it."""
     tag_sets = history.tag_sets()
-    wanted = _fingerprints(home, history.link_pages, tag_sets)
+    wanted = _fingerprints(home, history.link_pages, tag_sets, campaign_keys)
     built = built_fingerprints(home.state, ASSET)
     stale = [
         key
@@ -160,10 +162,15 @@ def scan_partitions(lake: Lake, folder: str, campaign_keys: Sequence[str]) -> pl
     return pl.scan_parquet(paths, glob=False)
 
 
-def _fingerprints(home: Home, link_pages: pl.DataFrame, tag_sets: pl.DataFrame) -> dict[str, str]:
+def _fingerprints(
+    home: Home, link_pages: pl.DataFrame, tag_sets: pl.DataFrame, keys: Sequence[str]
+) -> dict[str, str]:
     """For each campaign that has events, a digest of them and of all its links' pages and tags."""
+    query = sa.select(campaign_links)
+    if len(keys) <= _MOST_NAMED_KEYS:
+        query = query.where(campaign_links.c.campaign_key.in_(keys))
     with home.state.read() as connection:
-        used = read_frame(connection, sa.select(campaign_links))
+        used = read_frame(connection, query)
     # Polars may hash differently after an upgrade, which costs a rebuild and nothing more.
     by_link = (
         link_pages.join(tag_sets, left_on="page_link_id", right_on="link_id", how="left")
@@ -176,10 +183,11 @@ def _fingerprints(home: Home, link_pages: pl.DataFrame, tag_sets: pl.DataFrame) 
         .group_by("campaign_key")
         .agg(pl.col("digest").bitwise_xor())
     )
-    digests = dict(by_campaign.iter_rows())
+    digests, events = dict(by_campaign.iter_rows()), built_fingerprints(home.state, "events")
     return {
-        key: fingerprint(_RULES_VERSION, events, digests.get(key))
-        for key, events in built_fingerprints(home.state, "events").items()
+        key: fingerprint(_RULES_VERSION, events[key], digests.get(key))
+        for key in keys
+        if key in events
     }
 
 

@@ -35,7 +35,6 @@ from tagging_platform.marts.segments.segment_sources import segment_sources
 from tagging_platform.marts.segments.small_clusters import record_small_clusters
 from tagging_platform.pages.links import holds
 from tagging_platform.storage.home import Home
-from tagging_platform.storage.lake import Lake
 from tagging_platform.storage.lake.layout import (
     EVENTS,
     EVENTS_SCHEMA,
@@ -94,13 +93,15 @@ def freeze_sources(home: Home, folder: Path) -> FrozenSources:
         inputs = inputs_fingerprint(home)
         events_built = built_fingerprints(home.state, "events")
         keys = [key for key in campaign_keys(home.state) if key in events_built]
-        screen_names(home.state, _goals(home.lake, keys))
+        events = _freeze_events(home, folder, keys)
+        goals = events.select("goal").drop_nulls().unique().collect(engine="streaming")
+        screen_names(home.state, goals["goal"])
         decisions = decisions_fingerprint(home.state)
         with home.lock(interest_matrix.LOCK):
             history = screened_history(home)
             matrices = interest_matrix.build_matrices_from(home, history, keys)
             refreshed["interest_matrix"].update(matrices)
-            _freeze_partitions(home, folder, history, keys)
+            _freeze_matrix(home, folder, history, keys, events)
         _freeze_state(home, folder, history)
         rows = rows_imported(home.state, keys)
         # An import that landed meanwhile would leave events and matrices out of step.
@@ -162,25 +163,25 @@ def numbered(frame: pl.DataFrame, name: str, by: Sequence[str]) -> pl.DataFrame:
     return frame.sort(by).with_columns(pl.int_range(pl.len(), dtype=pl.Int32).alias(name))
 
 
-def _goals(lake: Lake, keys: Sequence[str]) -> list[str]:
+def _freeze_events(home: Home, folder: Path, keys: Sequence[str]) -> pl.LazyFrame:
     if not keys:
-        return []
-    goals = interest_matrix.scan_partitions(lake, EVENTS, keys).select("goal").drop_nulls()
-    return goals.unique().collect(engine="streaming")["goal"].to_list()
+        pl.LazyFrame(schema=EVENTS_SCHEMA).sink_parquet(_source_file(folder, "events"))
+    _freeze_partitions(home, EVENTS, keys, folder / "events")
+    return pl.scan_parquet(sorted((folder / "events").iterdir()), glob=False)
 
 
-def _freeze_partitions(home: Home, folder: Path, history: TagHistory, keys: Sequence[str]) -> None:
+def _freeze_partitions(home: Home, lake_folder: str, keys: Sequence[str], source: Path) -> None:
+    files = [home.lake.local_path(partition_key(lake_folder, key)) for key in keys]
+    freeze_partitions(files, source, BuildCache(home).sources / source.name)
+
+
+def _freeze_matrix(
+    home: Home, folder: Path, history: TagHistory, keys: Sequence[str], events: pl.LazyFrame
+) -> None:
     if not keys:
-        no_events = pl.LazyFrame(schema=EVENTS_SCHEMA)
-        no_matrix = interest_matrix.interest_matrix(
-            no_events, history.link_pages, history.tag_sets()
-        )
-        no_events.sink_parquet(_source_file(folder, "events"))
+        no_matrix = interest_matrix.interest_matrix(events, history.link_pages, history.tag_sets())
         no_matrix.sink_parquet(_source_file(folder, "interest_matrix"))
-    for source, lake_folder in (("events", EVENTS), ("interest_matrix", INTEREST_MATRIX)):
-        files = [home.lake.local_path(partition_key(lake_folder, key)) for key in keys]
-        freeze_partitions(files, folder / source, BuildCache(home).sources / source)
-    events = pl.scan_parquet(sorted((folder / "events").iterdir()), glob=False)
+    _freeze_partitions(home, INTEREST_MATRIX, keys, folder / "interest_matrix")
     withheld = interest_matrix.withheld_engagements(events, history.link_pages, history.tag_sets())
     withheld.sink_parquet(_source_file(folder, "withheld_engagements"))
 
