@@ -9,6 +9,8 @@
     {% set relation = this.incorporate(type='table') %}
     {% if 'incremental' in model.tags %}
         {% do build_in_place(relation, replace_stale_topics(relation, compiled_code), drop=false) %}
+    {% elif 'by_person' in model.tags %}
+        {% do build_in_place(relation, add_batch(relation, compiled_code), drop=false) %}
     {% else %}
         {% do build_in_place(relation, create_table_as(false, relation, compiled_code)) %}
     {% endif %}

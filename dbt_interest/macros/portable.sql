@@ -13,6 +13,19 @@
     ((unix_micros({{ later }}) - unix_micros({{ earlier }})) / 1e6)
 {%- endmacro %}
 
+{# A number that tells apart one person's sessions, since text is slow to group by and to store. #}
+{% macro session_hash(session_id) %}
+    {{ return(adapter.dispatch('session_hash', 'dbt_interest')(session_id)) }}
+{% endmacro %}
+
+{% macro duckdb__session_hash(session_id) -%}
+    case when {{ session_id }} is not null then hash({{ session_id }}) end
+{%- endmacro %}
+
+{% macro spark__session_hash(session_id) -%}
+    case when {{ session_id }} is not null then xxhash64({{ session_id }}) end
+{%- endmacro %}
+
 {# How a published view names a mart. A DuckDB file may be attached under any name. #}
 {% macro beside(relation) %}
     {{ return(adapter.dispatch('beside', 'dbt_interest')(relation)) }}

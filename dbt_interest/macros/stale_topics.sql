@@ -19,7 +19,7 @@
         select topic_numbers from lake.stale_topics where model = '{{ relation.identifier }}'
     );
     create table if not exists {{ relation }} as select * from ({{ query }}) limit 0;
-    delete from {{ relation }} where {{ is_stale_topic() }};
+    delete from {{ relation }} where {{ is_first_batch() }} and {{ is_stale_topic() }};
     insert into {{ relation }} select * from ({{ query }}) where {{ is_stale_topic() }};
     reset variable stale_topics;
 {% endmacro %}

@@ -69,17 +69,18 @@ unit_tests:
     model: int_all_engagements
     given:
       # Campaigns 1 and 2 are emails in March and April; 3 and 4 are the site in those months.
+      # Clicks caused sessions 70 and 80.
       - input: ref('stg_lake__interest_matrix')
         format: csv
         rows: |
-          campaign_number,source_id,session_id,link_id,first_engaged_at,engaged_at,tag_set_id,hits
+          campaign_number,source_id,session_hash,link_id,first_engaged_at,engaged_at,tag_set_id,hits
           1,address,,1,2026-03-01 09:00:00,2026-03-02 09:00:00,10,2
           1,crm,,1,2026-03-03 09:10:00,2026-03-03 09:10:00,11,1
           2,address,,1,2026-04-01 09:00:00,2026-04-01 09:00:00,11,1
-          3,cookie,caused,1,2026-03-01 09:00:04,2026-03-01 09:00:04,10,1
-          4,cookie,caused-later,1,2026-04-01 09:00:02,2026-04-01 09:10:00,11,2
-          3,cookie,own,1,2026-03-31 23:59:00,2026-03-31 23:59:00,11,1
-          4,cookie,own,1,2026-04-01 00:10:00,2026-04-01 00:10:00,11,1
+          3,cookie,70,1,2026-03-01 09:00:04,2026-03-01 09:00:04,10,1
+          4,cookie,80,1,2026-04-01 09:00:02,2026-04-01 09:10:00,11,2
+          3,cookie,90,1,2026-03-31 23:59:00,2026-03-31 23:59:00,11,1
+          4,cookie,90,1,2026-04-01 00:10:00,2026-04-01 00:10:00,11,1
       - input: ref('stg_lake__events')
         format: csv
         rows: |
@@ -106,9 +107,9 @@ unit_tests:
     expect:
       format: csv
       rows: |
-        engagement_number,campaign_number,session_id,engaged_at,tag_set_id,clicks,page_views
+        engagement_number,campaign_number,session_hash,engaged_at,tag_set_id,clicks,page_views
         1,1,,2026-03-03 09:10:00,11,3,1
-        2,3,own,2026-04-01 00:10:00,11,0,2
+        2,3,90,2026-04-01 00:10:00,11,0,2
         3,2,,2026-04-01 09:10:00,11,1,2
 
   - name: age_runs_to_the_anchor_and_is_never_negative

@@ -22,7 +22,7 @@ source_engagements as (
     select
         identities.recipient_number,
         matrix.campaign_number,
-        matrix.session_id,
+        matrix.session_hash,
         matrix.link_id,
         matrix.first_engaged_at,
         matrix.engaged_at,
@@ -52,18 +52,18 @@ clicks as (
 clicks_before_views as (
     select
         views.recipient_number,
-        views.session_id,
+        views.session_hash,
         views.link_id,
         clicks.campaign_number,
         row_number() over (
-            partition by views.recipient_number, views.session_id, views.link_id
+            partition by views.recipient_number, views.session_hash, views.link_id
             order by clicks.occurred_at desc, clicks.campaign_number asc
         ) as recency
     from source_engagements as views
     inner join clicks
         on views.recipient_number = clicks.recipient_number and views.link_id = clicks.link_id
     where
-        views.session_id is not null
+        views.session_hash is not null
         and {{ seconds_between('clicks.occurred_at', 'views.first_engaged_at') }}
         <= {{ longest_load_s }}
         and {{ seconds_between('views.engaged_at', 'clicks.occurred_at') }} <= {{ clock_skew_s }}
@@ -78,15 +78,15 @@ placed as (
         engaged.engaged_at,
         engaged.tag_set_id,
         engaged.is_withheld,
-        case when engaged.session_id is null then engaged.hits else 0 end as clicks,
-        case when engaged.session_id is null then 0 else engaged.hits end as page_views,
+        case when engaged.session_hash is null then engaged.hits else 0 end as clicks,
+        case when engaged.session_hash is null then 0 else engaged.hits end as page_views,
         coalesce(cause.campaign_number, engaged.campaign_number) as campaign_number,
-        case when cause.campaign_number is null then engaged.session_id end as session_id
+        case when cause.campaign_number is null then engaged.session_hash end as session_hash
     from source_engagements as engaged
     left join clicks_before_views as cause
         on
             engaged.recipient_number = cause.recipient_number
-            and engaged.session_id = cause.session_id
+            and engaged.session_hash = cause.session_hash
             and engaged.link_id = cause.link_id
             and cause.recency = 1
 ),
@@ -96,7 +96,7 @@ merged as (
     select
         recipient_number,
         link_id,
-        session_id,
+        session_hash,
         min(campaign_number) as campaign_number,
         min(first_engaged_at) as first_engaged_at,
         max(engaged_at) as engaged_at,
@@ -106,7 +106,10 @@ merged as (
         cast(sum(page_views) as int) as page_views
     from placed
     group by
-        recipient_number, link_id, session_id, case when session_id is null then campaign_number end
+        recipient_number,
+        link_id,
+        session_hash,
+        case when session_hash is null then campaign_number end
 )
 
 -- Withheld rows are numbered last, since a gap in the numbers would reveal that they exist.
@@ -120,6 +123,6 @@ select
             merged.first_engaged_at,
             merged.link_id,
             merged.campaign_number,
-            merged.session_id
+            merged.session_hash
     ) as engagement_number
 from merged

@@ -25,7 +25,9 @@ with_depth as (
         *,
         count(*) over (
             partition by
-                recipient_number, session_id, case when session_id is null then campaign_number end
+                recipient_number,
+                session_hash,
+                case when session_hash is null then campaign_number end
         ) as pages_alongside
     from engagements
 )
@@ -38,7 +40,7 @@ select
     with_depth.clicks,
     with_depth.page_views,
     with_depth.pages_alongside,
-    case when with_depth.session_id is null then sends.emailed_on end as emailed_on,
+    case when with_depth.session_hash is null then sends.emailed_on end as emailed_on,
     credits.conversions is not null as is_followed_by_goal,
     coalesce(credits.conversions, 0) as conversions,
     coalesce(credits.conversion_value, 0) as conversion_value

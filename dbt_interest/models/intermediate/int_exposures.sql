@@ -63,3 +63,5 @@ left join taken
         sends.recipient_number = taken.recipient_number
         and sends.campaign_number = taken.campaign_number
 where not sends.is_withheld or taken.takes is not null
+-- In order, so that a batch of people is read without the others.
+order by sends.recipient_number

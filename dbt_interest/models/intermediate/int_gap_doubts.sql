@@ -75,7 +75,7 @@ clicked as (
         tag_set_id,
         count(*) as clicks
     from engagements
-    where session_id is null
+    where session_hash is null
     group by campaign_number, link_id, tag_set_id
 ),
 

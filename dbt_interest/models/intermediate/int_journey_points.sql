@@ -22,10 +22,10 @@ placed as (
     select
         engagements.recipient_number,
         engagements.tag_set_id,
-        engagements.session_id is not null as is_on_site,
+        engagements.session_hash is not null as is_on_site,
         case
             when touches.last_touch > 0 then 'closes'
-            when engagements.engagement_number = 1 and engagements.session_id is not null
+            when engagements.engagement_number = 1 and engagements.session_hash is not null
                 then 'attracts'
             when touches.last_touch = 0 then 'persuades'
             when engagements.first_engaged_at > first_goals.reached_at then 'retains'

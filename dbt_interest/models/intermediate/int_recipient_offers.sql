@@ -1,11 +1,13 @@
-{{ config(tags=['by_topic', 'incremental']) }}
+{{ config(tags=['by_person', 'by_topic', 'incremental']) }}
 
 with scores as (
     select * from {{ ref('int_recipient_scores') }}
+    where {{ is_in_batch() }}
 ),
 
 takes as (
     select * from {{ ref('int_takes') }}
+    where {{ is_in_batch() }}
 ),
 
 tag_set_topics as (
@@ -15,6 +17,7 @@ tag_set_topics as (
 
 exposures as (
     select * from {{ ref('int_decayed_exposures') }}
+    where {{ is_in_batch() }}
 ),
 
 shares as (

@@ -1,4 +1,4 @@
-{{ config(tags=['by_topic', 'incremental']) }}
+{{ config(tags=['by_person', 'by_topic', 'incremental']) }}
 
 {#-
     If nothing has changed, a person's clicks on a topic fall into the recent window as its links
@@ -15,7 +15,7 @@ with candidates as (
         recipient_number,
         topic_number
     from {{ ref('int_recipient_offers') }}
-    where engagements >= {{ fewest_takes }} and {{ is_stale_topic() }}
+    where engagements >= {{ fewest_takes }} and {{ is_stale_topic() }} and {{ is_in_batch() }}
 ),
 
 -- Nobody has yet had the time to read a send that is later than the anchor.
@@ -24,7 +24,7 @@ exposures as (
         *,
         case when is_site then takes else links end as offers
     from {{ ref('int_exposures') }}
-    where age_days between 0 and {{ history_days }}
+    where age_days between 0 and {{ history_days }} and {{ is_in_batch() }}
 ),
 
 shares as (
@@ -33,6 +33,7 @@ shares as (
 
 takes as (
     select * from {{ ref('int_takes') }}
+    where {{ is_in_batch() }}
 ),
 
 tag_set_topics as (

@@ -11,7 +11,7 @@ engagements as (
 sites as (
     select distinct campaign_number
     from engagements
-    where session_id is not null
+    where session_hash is not null
 ),
 
 -- On a site one link can be taken in many sessions of a month, though it was offered once.
@@ -29,13 +29,13 @@ repeated as (
 
 select
     engagements.recipient_number,
+    engagements.engagement_number,
     engagements.campaign_number,
     engagements.link_id,
     engagements.tag_set_id,
     engagements.engaged_at,
     engagements.age_days,
-    -- It need only tell apart one person's sessions in one month, and text is slow to group by.
-    hash(engagements.session_id) as session_hash,
+    engagements.session_hash,
     1e0 / coalesce(repeated.times, 1) as takes
 from engagements
 left join repeated
@@ -43,3 +43,5 @@ left join repeated
         engagements.recipient_number = repeated.recipient_number
         and engagements.campaign_number = repeated.campaign_number
         and engagements.link_id = repeated.link_id
+-- In order, so that a batch of people is read without the others.
+order by engagements.recipient_number

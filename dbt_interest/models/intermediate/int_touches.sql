@@ -31,7 +31,7 @@ begun as (
         engagements.day,
         engagements.campaign_number,
         engagements.is_withheld,
-        engagements.session_id as engaged_session_id,
+        engagements.session_hash as engaged_session_hash,
         engagements.first_engaged_at,
         engagements.engaged_at
     from goals
@@ -72,10 +72,11 @@ last_hits as (
     where
         hits.occurred_at <= reopened.reached_at
         and case hits.event
-            when 'page_view' then hits.session_id = reopened.engaged_session_id
+            when 'page_view'
+                then {{ session_hash('hits.session_id') }} = reopened.engaged_session_hash
             when 'click'
                 then
-                    reopened.engaged_session_id is null
+                    reopened.engaged_session_hash is null
                     and hits.campaign_number = reopened.campaign_number
         end
     group by reopened.recipient_number, reopened.goal_number, reopened.engagement_number
@@ -122,7 +123,7 @@ select
     tag_set_id,
     day,
     campaign_number,
-    engaged_session_id is not null as is_on_site,
+    engaged_session_hash is not null as is_on_site,
     is_withheld,
     touched_at,
     is_first / sum(is_first) over conversion as first_touch,

@@ -19,7 +19,7 @@ unit_tests:
         rows: [{rate: 0.25}]
       - input: ref('int_recipient_trends')
         rows: [{recipient_number: 2, topic_number: 8, trend: rising}]
-      - input: ref('int_engagements')
+      - input: ref('int_takes')
         format: csv
         rows: |
           recipient_number,engagement_number,tag_set_id

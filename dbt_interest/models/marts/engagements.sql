@@ -27,7 +27,7 @@ select
     recipients.recipient_id,
     cast(engagements.engagement_number as bigint) as engagement_number,
     case when withheld_campaigns.subject is null then campaigns.campaign_key end as campaign_key,
-    case when engagements.session_id is null then 'email' else 'site' end as channel,
+    case when engagements.session_hash is null then 'email' else 'site' end as channel,
     links.url,
     engagements.first_engaged_at,
     engagements.engaged_at,

@@ -23,15 +23,15 @@ select
     engagements.recipient_number,
     pages.page_number,
     engagements.day,
-    engagements.session_id is not null as is_on_site,
-    case when engagements.session_id is null then sends.emailed_on end as emailed_on,
+    engagements.session_hash is not null as is_on_site,
+    case when engagements.session_hash is null then sends.emailed_on end as emailed_on,
     engagements.clicks,
     engagements.page_views,
     cast(count(*) over (
         partition by
             engagements.recipient_number,
-            engagements.session_id,
-            case when engagements.session_id is null then engagements.campaign_number end
+            engagements.session_hash,
+            case when engagements.session_hash is null then engagements.campaign_number end
     ) as int) as pages_alongside,
     reread.link_id is not null as is_reread
 from engagements

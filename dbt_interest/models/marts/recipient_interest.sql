@@ -1,3 +1,5 @@
+{{ config(tags=['by_person']) }}
+
 {#-
     A topic starts from a prior that would earn this many clicks at the person's usual rate, divided
     by one more than the clicks that they have on it. So two clicks on a rare topic move it little,
@@ -8,10 +10,12 @@
 
 with offers as (
     select * from {{ ref('int_recipient_offers') }}
+    where {{ is_in_batch() }}
 ),
 
 exposures as (
     select * from {{ ref('int_decayed_exposures') }}
+    where {{ is_in_batch() }}
 ),
 
 audience as (
@@ -22,8 +26,9 @@ trends as (
     select * from {{ ref('int_recipient_trends') }}
 ),
 
-engagements as (
-    select * from {{ ref('int_engagements') }}
+takes as (
+    select * from {{ ref('int_takes') }}
+    where {{ is_in_batch() }}
 ),
 
 tag_set_topics as (
@@ -32,6 +37,7 @@ tag_set_topics as (
 
 recipients as (
     select * from {{ ref('int_recipient_ids') }}
+    where {{ is_in_batch() }}
 ),
 
 topics as (
@@ -121,12 +127,12 @@ tagged_sets as (
 
 first_pages as (
     select
-        engagements.recipient_number,
+        takes.recipient_number,
         tagged_sets.scheme,
-        min_by(engagements.tag_set_id, engagements.engagement_number) as tag_set_id
-    from engagements
-    inner join tagged_sets on engagements.tag_set_id = tagged_sets.tag_set_id
-    group by engagements.recipient_number, tagged_sets.scheme
+        min_by(takes.tag_set_id, takes.engagement_number) as tag_set_id
+    from takes
+    inner join tagged_sets on takes.tag_set_id = tagged_sets.tag_set_id
+    group by takes.recipient_number, tagged_sets.scheme
 ),
 
 arrivals as (

@@ -5,7 +5,7 @@
     select
         campaigns.campaign_number,
         matrix.source_id,
-        matrix.session_id,
+        {{ session_hash('matrix.session_id') }} as session_hash,
         matrix.link_id,
         cast(matrix.first_engaged_at as timestamp) as first_engaged_at,
         cast(matrix.engaged_at as timestamp) as engaged_at,

@@ -16,6 +16,7 @@ from duckdb import DuckDBPyConnection
 from pydantic import BaseModel, ValidationError
 
 from tagging_platform.core.atomic_files import replacing
+from tagging_platform.marts.build.batches import batches_of_people
 from tagging_platform.marts.dbt_project import DATABASE_NAME, WORKING_DATABASE, DbtProject
 from tagging_platform.marts.sql_quoting import identifier, literal
 
@@ -40,6 +41,7 @@ class _Test(BaseModel):
 
 class _Model(BaseModel):
     sql: str
+    is_by_person: bool
     tests: dict[str, _Test]
 
 
@@ -60,6 +62,7 @@ def keep_statements(project: DbtProject, names: Collection[str]) -> None:
             schema = ".".join(identifier(node[part]) for part in ("database", "schema"))
             kept.models[node["name"]] = _Model(
                 sql=f"create schema if not exists {schema};\n{_statement(project, node)}",
+                is_by_person="by_person" in node["tags"],
                 tests={
                     test["name"]: _Test(
                         sql=_statement(project, test), models=[ref["name"] for ref in test["refs"]]
@@ -83,6 +86,7 @@ def run_statements(project: DbtProject, folder: Path, names: Sequence[str]) -> I
         connection.execute("set enable_progress_bar = false")
         for setting, value in project.duckdb_settings.items():
             connection.execute(f"set {setting} = {literal(str(value))}")
+        batches = batches_of_people(connection, project.home.settings.marts.memory_limit)
         for name in names:
             if name not in kept:
                 return
@@ -92,13 +96,26 @@ def run_statements(project: DbtProject, folder: Path, names: Sequence[str]) -> I
             }
             began = time.monotonic()
             try:
-                connection.execute(f"begin; {kept[name].sql}\n; commit")
+                _build(connection, kept[name], batches)
                 seconds = time.monotonic() - began
                 if not all(_passes(connection, sql) for sql in due.values()):
                     return
             except duckdb.Error:
                 return
             yield BuiltModel(name, seconds, list(due))
+
+
+def _build(connection: DuckDBPyConnection, model: _Model, batches: Sequence[range]) -> None:
+    connection.execute("begin")
+    if model.is_by_person:
+        for people in batches:
+            connection.execute(f"set variable first_recipient = {people[0]}")
+            connection.execute(f"set variable last_recipient = {people[-1]}")
+            connection.execute(model.sql)
+        connection.execute("reset variable first_recipient; reset variable last_recipient")
+    else:
+        connection.execute(model.sql)
+    connection.execute("commit")
 
 
 def _passes(connection: DuckDBPyConnection, test: str) -> bool:

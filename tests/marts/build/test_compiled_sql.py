@@ -7,6 +7,7 @@ import duckdb
 import pytest
 
 from tagging_platform.core.bundled_data import DBT_PROJECT
+from tagging_platform.marts.build import batches
 from tagging_platform.marts.build.build_cache import BuildCache
 from tagging_platform.marts.build.marts_build import building_marts
 from tagging_platform.marts.dbt_project import DbtProject
@@ -42,7 +43,9 @@ def edit_statements(dbt, edit):
     dbt.statements.write_text(json.dumps(statements))
 
 
-def test_the_statements_of_an_empty_home_build_and_test_another_as_dbt_does(home, dbt):
+def test_the_statements_of_an_empty_home_build_and_test_another_as_dbt_does(home, dbt, monkeypatch):
+    # Then each person is a batch of their own, while dbt builds everybody at once.
+    monkeypatch.setattr(batches, "_BYTES_PER_EVENT", 10**12)
     use_taxonomy(home)
     import_log(home, EVENTS)
     review(home, *((url, topic) for url, topics in world.REVIEWS.items() for topic in topics))
