@@ -49,6 +49,14 @@ class Staging:
     def add_claims(self, claims: pl.DataFrame) -> None:
         self._write(import_files.conform(claims, CLAIMS_SCHEMA), self.claim_parts, "claims")
 
+    def merge_claims(self) -> None:
+        """Keeps each claim once. Each part of a long log names most of its people again."""
+        if len(self.claim_parts) > 1:
+            merged = self.folder / "claims.parquet"
+            claims = import_files.scan(self.claim_parts, CLAIMS_SCHEMA)
+            claims.unique().sink_parquet(merged, compression_level=1)
+            self.claim_parts = [merged]
+
     def add_consent(self, events: pl.DataFrame) -> None:
         self.consent.append(import_files.conform(events, CONSENT_SCHEMA))
 

@@ -117,6 +117,7 @@ def _read(
         is_part = options.is_part or bool(earlier and earlier.is_part)
         staging = Staging(folder, IdHasher(home.state.identity_key()), is_part)
         FileReader(opened, stated, home.settings, staging, is_lookup).read(original)
+        staging.merge_claims()
         yield _Reading(opened.name, original, content_hash, stated, staging)
 
 

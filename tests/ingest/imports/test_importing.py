@@ -9,6 +9,7 @@ import pytest
 import sqlalchemy as sa
 
 from tagging_platform.core.errors import FileError, InputError
+from tagging_platform.ingest.bronze.import_files import scan_claims
 from tagging_platform.ingest.bronze.import_options import ImportOptions
 from tagging_platform.ingest.bronze.import_records import list_imports
 from tagging_platform.ingest.imports.importer import import_file
@@ -31,6 +32,13 @@ def stored(home):
 def names(home):
     with home.state.read() as connection:
         return sorted(connection.execute(sa.select(campaigns.c.name, campaigns.c.kind)))
+
+
+def test_a_long_log_keeps_each_address_once(home, monkeypatch):
+    monkeypatch.setattr("tagging_platform.core.files.text.CHUNK_BYTES", 200)
+    load(home, as_csv([row(person, second=n) for n in range(10) for person in (ADA, BEN)]))
+    assert len(list((home.path / "lake/bronze/events").rglob("*.parquet"))) > 1
+    assert sorted(scan_claims(home.state, home.lake).collect()["identifier"]) == [ADA, BEN]
 
 
 def test_the_same_content_again_writes_nothing(home):

@@ -13,7 +13,7 @@ from tagging_platform.marts.build.marts_build import building_marts
 from tagging_platform.marts.dbt_project import DbtProject
 from tests.dbt_parse import share_parse
 from tests.marts import world
-from tests.marts.build.test_reuse import EVENTS, import_log, review, use_taxonomy
+from tests.marts.build.test_reuse import EVENTS, FIRST, import_log, review, use_taxonomy
 from tests.marts.compiled import rows_of
 
 pytestmark = pytest.mark.slow
@@ -66,6 +66,48 @@ def test_the_statements_of_an_empty_home_build_and_test_another_as_dbt_does(home
     results = json.loads((dbt.target_dir / "run_results.json").read_bytes())["results"]
     ran = [name for model in built for name in (model.name, *model.tests)]
     assert sorted(ran) == sorted(result["unique_id"].split(".")[2] for result in results)
+
+
+@pytest.mark.usefixtures("dbt")
+def test_topics_replaced_in_batches_equal_a_build_of_everybody_at_once(home, monkeypatch):
+    def build_and_publish():
+        with building_marts(home) as build:
+            list(build.run_compiled_sql())
+            assert build.unbuilt == []
+            with duckdb.connect(build.database) as connection:
+                build.export(connection)
+                marts = [name for (name,) in connection.execute("show tables").fetchall()]
+                rows = {name: rows_of(connection, f"from {name}") for name in marts}
+            build.publish()
+        return build.plan, rows
+
+    use_taxonomy(home)
+    import_log(home, EVENTS)
+    review(home, *((url, topic) for url, topics in world.REVIEWS.items() for topic in topics))
+    build_and_publish()
+    review(home, (FIRST, "music"))
+    with monkeypatch.context() as patch:
+        patch.setattr(batches, "_BYTES_PER_EVENT", 4_500_000_000 // len(EVENTS))
+        plan, in_batches = build_and_publish()
+    BuildCache(home).clear()
+
+    assert "int_recipient_offers" in plan.stale_topics
+    assert build_and_publish()[1] == in_batches
+
+
+@pytest.mark.parametrize(
+    ("events", "ids", "limit", "count"),
+    [(0, 0, "1GB", 1), (10**6, 9, "1 GB", 1), (10**6, 100, "256MiB", 4), (10**6, 2, "1KB", 2)],
+)
+def test_batches_fit_the_memory_limit_and_hold_each_person_once(events, ids, limit, count):
+    with duckdb.connect() as connection:
+        connection.execute(f"create schema lake; create view lake.events as from range({events})")
+        connection.execute(f"create view lake.identities as from range({ids})")
+        found = batches.batches_of_people(connection, limit)
+
+    assert len(found) == count
+    assert all(found)
+    assert [number for batch in found for number in batch] == list(range(ids + 1))
 
 
 @pytest.mark.parametrize(
