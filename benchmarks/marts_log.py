@@ -48,9 +48,12 @@ def add_campaign(home: Home, folder: Path) -> None:
 
 
 def next_campaign(scale: float) -> pl.LazyFrame:
-    """One more send as large as the others. It is the latest, so every age moves."""
+    """One more send as large as the others. It is the latest, so every age moves.
+
+    One in a hundred of its people is new, so everybody's number moves too.
+    """
     rng, count = np.random.default_rng(8), int(EVENTS * scale) * 35 // 100 // CAMPAIGNS
-    person = rng.choice(int(PEOPLE * scale), count, replace=False)
+    person = rng.choice(int(PEOPLE * scale * 1.01), count, replace=False)
     sent, campaign = np.full(count, 361 * DAY), np.full(count, CAMPAIGNS)
     page = CAMPAIGNS * LINKS_EACH + rng.integers(LINKS_EACH, size=count)
     clicked = sent + rng.uniform(600, DAY, count)
