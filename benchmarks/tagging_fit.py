@@ -53,7 +53,7 @@ FURTHER = [
     "look_alike",
     "section",
 ]
-SITE_RANKING = ["site_meaning", "site_words", "site_share"]
+SITE_RANKING = ["site_meaning", "site_words", "site_share", "unnamed"]
 SITE_CLUES = ["neighbours", "overused", "plenty"]
 # These are set, not fitted: the collections cannot show what a site's own filing is worth, and
 # only one of them has descriptions.

@@ -22,7 +22,7 @@ from tagging_platform.tagging.taggers.cached_answers import (
 )
 from tagging_platform.tagging.taggers.loader import Taggers
 from tagging_platform.tagging.tags.answer_store import Tagging, store_tagging
-from tagging_platform.tagging.tags.answers import EMBEDDED, Answer, Failure
+from tagging_platform.tagging.tags.answers import Answer, Failure
 from tagging_platform.tagging.unread_pages import queue_unread
 from tagging_platform.taxonomy.scheme import Scheme
 
@@ -34,10 +34,7 @@ def tag_pages(home: Home, tagger: Taggers, campaign_keys: Sequence[str] | None) 
     if (scheme := offered_scheme(home.state, home.exclusions_file)) is None:
         return Tally()
     queue_unread(home)
-    if tagger.settings.provider == EMBEDDED:
-        from tagging_platform.tagging.taggers.site_study import study_site  # noqa: PLC0415
-
-        study_site(home, tagger, scheme)
+    tagger.prepare(scheme)
     max_attempts = home.settings.tagging.max_attempts
     with open_queue(home.state, Stage.TAGS, campaign_keys, max_attempts) as queue:
         for tasks in queue.batches(BATCH_SIZE):

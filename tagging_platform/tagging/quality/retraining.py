@@ -28,7 +28,8 @@ from tagging_platform.tagging.taggers.cached_answers import (
     questions,
 )
 from tagging_platform.tagging.taggers.embedded.identity import basis
-from tagging_platform.tagging.taggers.loader import Taggers, next_version
+from tagging_platform.tagging.taggers.loader import Taggers
+from tagging_platform.tagging.taggers.model_versions import next_version
 from tagging_platform.tagging.tags.acceptance import TagStatus
 from tagging_platform.tagging.tags.answer_store import store_tagging
 from tagging_platform.tagging.tags.answers import EMBEDDED, Answer

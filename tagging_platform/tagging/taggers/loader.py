@@ -7,15 +7,11 @@ import sqlalchemy as sa
 from tagging_platform.core.errors import PlatformError
 from tagging_platform.core.settings.tagging import ModelSettings
 from tagging_platform.storage.home import Home
-from tagging_platform.storage.state.schema.tags import certifications, learned_models
+from tagging_platform.storage.state.schema.tags import certifications
 from tagging_platform.tagging.models.api_keys import api_key
-from tagging_platform.tagging.taggers.embedded.identity import (
-    PAGES,
-    REVIEWS,
-    basis,
-    embedded_identity,
-)
+from tagging_platform.tagging.taggers.embedded.identity import embedded_identity
 from tagging_platform.tagging.taggers.hosted.prompts import Prompter
+from tagging_platform.tagging.taggers.model_versions import model_in_force
 from tagging_platform.tagging.tags.answer_store import is_of
 from tagging_platform.tagging.tags.answers import EMBEDDED, Identity, Tagger
 from tagging_platform.taxonomy.scheme import Scheme
@@ -35,6 +31,13 @@ class Taggers:
         self._embedded: EmbeddedTagger | None = None
         self._hosted: HostedTagger | None = None
 
+    def prepare(self, scheme: Scheme) -> None:
+        """Does what the main tagger needs before a run: the embedded one studies the site."""
+        if self.settings.provider == EMBEDDED:
+            from tagging_platform.tagging.taggers.site_study import study_site  # noqa: PLC0415
+
+            study_site(self._home, self.settings, scheme, self.embedded)
+
     def main(self, scheme: Scheme) -> Tagger:
         """The tagger of `model.provider`."""
         return self.embedded(scheme) if self.settings.provider == EMBEDDED else self.hosted(scheme)
@@ -42,7 +45,7 @@ class Taggers:
     def embedded(self, scheme: Scheme) -> "EmbeddedTagger":
         from tagging_platform.tagging.taggers.embedded.tagger import EmbeddedTagger  # noqa: PLC0415
 
-        version, source, key = self._learned_model(scheme)
+        version, source, key = model_in_force(self._home.state, self.settings, scheme)
         identity = embedded_identity(self.settings, scheme, version, source)
         old = self._embedded
         if old and (old.identity, old.scheme.topics) == (identity, scheme.topics):
@@ -72,7 +75,8 @@ class Taggers:
         return self._hosted
 
     def embedded_identity(self, scheme: Scheme) -> Identity:
-        return embedded_identity(self.settings, scheme, *self._learned_model(scheme)[:2])
+        version, source, _ = model_in_force(self._home.state, self.settings, scheme)
+        return embedded_identity(self.settings, scheme, version, source)
 
     @property
     def uses_embedded(self) -> bool:
@@ -86,22 +90,3 @@ class Taggers:
         with self._home.state.read() as connection:
             certified = sa.exists().where(is_embedded, certifications.c.is_certified)
             return bool(connection.scalar(sa.select(certified)))
-
-    def _learned_model(self, scheme: Scheme) -> tuple[int | None, str, str | None]:
-        query = (
-            sa.select(*learned_models.c["version", "pages", "model_key"])
-            .filter_by(scheme=scheme.name, basis=basis(self.settings, scheme))
-            .where(learned_models.c.model_key.is_not(None))
-            .order_by(learned_models.c.version.desc())
-        )
-        with self._home.state.read() as connection:
-            newest = connection.execute(query).first()
-        if newest is None:
-            return None, REVIEWS, None
-        return newest.version, PAGES if newest.pages else REVIEWS, newest.model_key
-
-
-def next_version(connection: sa.Connection, scheme_name: str) -> int:
-    """The number of the next model that is learned."""
-    newest = sa.select(sa.func.max(learned_models.c.version)).filter_by(scheme=scheme_name)
-    return (connection.scalar(newest) or 0) + 1

@@ -16,7 +16,7 @@ from tagging_platform.tagging.taggers.embedded.learned_model import LearnedModel
 from tagging_platform.tagging.taggers.embedded.tagger import EmbeddedTagger
 from tagging_platform.tagging.taggers.embedded.topic_space import TopicSpace
 from tagging_platform.tagging.taggers.embedded.topic_words import TopicWords
-from tagging_platform.tagging.taggers.embedded.zero_shot import Prediction
+from tagging_platform.tagging.taggers.embedded.zero_shot import Prediction, candidates
 from tagging_platform.tagging.tags.acceptance import accepted_topics
 from tagging_platform.tagging.tags.answers import Answer, Subject
 from tagging_platform.taxonomy.scheme import Scheme, Topic
@@ -149,7 +149,31 @@ def test_a_topic_that_is_backed_off_to_is_not_listed_beside_one_beneath_it():
     ],
 )
 def test_a_name_is_found_however_it_is_spaced(name, text, uses):
-    assert TopicWords(Scheme([Topic("a", None, name)])).uses(content_words(text)) == [uses]
+    assert TopicWords(Scheme([Topic("a", None, name)])).uses(content_words(text))[0] == [uses]
+
+
+def test_a_name_within_a_longer_one_is_no_use_of_it():
+    names = ("React", "React Native", "Native")
+    words = TopicWords(Scheme([Topic(name, None, name) for name in names]))
+    uses, early = words.uses(content_words("React Native apps, React Native tools and React"))
+    assert uses.tolist() == [1, 2, 0]
+    assert 1 == early[1] > early[0] > early[2] == 0
+
+
+def test_a_lead_is_trusted_most_where_the_title_names_the_topic_and_no_rival():
+    def kept(title, parent=None):
+        names = {"Databases": None, "SQLite": parent, "Docker": None}
+        scheme = Scheme([Topic(name, above, name) for name, above in names.items()])
+        tagger = EmbeddedTagger(ModelSettings(), scheme)
+        space = TopicSpace(scheme, Embedder(ModelSettings()))
+        read = tagger.read(page(title, "SQLite keeps its tables in one file. Back SQLite up."))
+        evidence = space.matches([read.features])
+        found = candidates(space, evidence, evidence["whole"])
+        return found.kept[found.topics == space.index["SQLite"]].item()
+
+    assert kept("SQLite backups") > kept("Backups") > kept("Backups in Docker")
+    assert kept("SQLite backups") > kept("SQLite backups in Docker")
+    assert kept("SQLite backups", "Databases") == kept("SQLite databases", "Databases")
 
 
 @pytest.mark.parametrize(

@@ -55,6 +55,9 @@ class SiteModel:
             "guesses": guesses,
             "overused": (matches["mentions"].mean(axis=0) - space.roll_up(shares)).clip(min=0),
         }
+        for signal in ("titled", "dwelt_on"):
+            totals = (guesses * matches[signal]).sum(axis=0)
+            guessed[f"usually_{signal}"] = totals / (guesses.sum(axis=0) + 1)
         votes, others = guesses - shares, _of_others(similarities)
         for view, cosines in others.items():
             spread = (votes * (getattr(similarities, view) @ votes)).sum(axis=0)
@@ -65,6 +68,7 @@ class SiteModel:
     def evidence(self, page_features: Sequence[PageFeatures]) -> Evidence:
         """How well each page matches each topic's wording, and the pages guessed to be on it."""
         similarities, guessed = self.corpus.similarities(page_features), self.guessed
+        matches = self.space.matches(page_features)
         signals = {
             f"site_{view}": cosines @ guessed[view] - guessed[f"usual_{view}"]
             for view, cosines in _of_others(similarities).items()
@@ -74,11 +78,14 @@ class SiteModel:
             "neighbours": _neighbours(similarities) @ guessed["guesses"],
             "site_share": guessed["guesses"].mean(axis=0),
             "overused": guessed["overused"],
+            # Pages on "Haskell" say so, and pages on "Politics" need not.
+            "unnamed": (matches["named"] == 0) * guessed["usually_dwelt_on"],
+            "usually_titled": guessed["usually_titled"],
             # With few pages to a topic, even a right one has few neighbours on it.
             "plenty": np.log(per_topic / _NEIGHBOURS).clip(*_PLENTY_RANGE),
         }
         shape = len(page_features), len(self.space.ids)
-        return self.space.matches(page_features) | {
+        return matches | {
             name: np.broadcast_to(signal.astype(np.float64), shape)
             for name, signal in signals.items()
         }

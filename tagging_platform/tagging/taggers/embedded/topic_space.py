@@ -42,10 +42,14 @@ class Match(NamedTuple):
     """From 0 to 1, how much the page uses the words of the topic's name."""
     in_title: Scores
     """The share of those words that is in the title."""
+    titled: Scores
+    """1 where the title has the whole name."""
+    early: Scores
+    """From 0 to 1, how soon the text has it."""
     subject: Scores
     """From 0 to 1, how far the title names the topic and the text then dwells on it."""
     in_opening: Scores
-    """The share that is in the opening lines."""
+    """The share of the name's words that is in the opening lines."""
     named: Scores
     """From 0 to 1, how often the page has the whole name."""
     dwelt_on: Scores
@@ -99,6 +103,14 @@ class TopicSpace:
             how.at(rolled, self.parents[level], rolled[level])
         return rolled.T
 
+    def inherited(self, values: Scores) -> Scores:
+        """For each page and topic, the sum of the values of the topic's ancestors."""
+        sums = np.zeros_like(values)
+        for depth in range(2, self.depths.max() + 1):
+            level = self.depths == depth
+            sums[:, level] = (sums + values)[:, self.parents[level]]
+        return sums
+
     def matches(self, page_features: Sequence[PageFeatures]) -> Evidence:
         """Each field of `Match`, and what the tree says of each topic, for several pages."""
         fields = np.array([self._match(features) for features in page_features]).swapaxes(0, 1)
@@ -107,7 +119,8 @@ class TopicSpace:
 
     def _match(self, features: PageFeatures) -> Match:
         vector, words = features.vector, self._words
-        uses = words.uses(features.words)
+        uses, early = words.uses(features.words)
+        titled = words.uses(features.title_words)[0].clip(max=1)
         named = uses / (uses + _MENTIONS_FOR_HALF)
         filed = words.among(features.filing.labels)
         for depth in range(2, self.depths.max() + 1):
@@ -118,9 +131,7 @@ class TopicSpace:
         per_mention = (len(features.words) + _SHORTEST_PAGE) / _WORDS_PER_MENTION
         dwelt_on = uses / (uses + per_mention)
         repeated = words.own_mentions(features.stems, min(per_mention, _MENTIONS_FOR_HALF))
-        titled = np.fmax(
-            words.own_mentions(features.title_stems, 0), words.uses(features.title_words) > 0
-        )
+        announced = np.fmax(words.own_mentions(features.title_stems, 0), titled)
         return Match(
             whole=(self.vectors @ vector).astype(np.float64),
             passage=(features.passages @ self.vectors.T).max(axis=0).astype(np.float64),
@@ -128,7 +139,9 @@ class TopicSpace:
             family=(self._families @ vector).astype(np.float64),
             mentions=words.mentions(features.stems, _MENTIONS_FOR_HALF),
             in_title=words.mentions(features.title_stems, 0),
-            subject=titled**2 * np.fmax(dwelt_on, repeated),
+            titled=titled,
+            early=early,
+            subject=announced**2 * np.fmax(dwelt_on, repeated),
             in_opening=words.mentions(features.stems[:OPENING_WORDS], 0),
             named=named,
             dwelt_on=dwelt_on,

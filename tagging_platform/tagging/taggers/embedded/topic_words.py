@@ -13,6 +13,7 @@ from tagging_platform.taxonomy.scheme import Scheme
 
 _ALTERNATIVES = re.compile(r",|&|/| and | or ")
 _LONGEST_NAME = 4  # words
+_EARLY_WORDS = 20
 _DESCRIPTION_USES_FOR_HALF = 2
 # Keeps one word of a very short description from counting as the whole of it.
 _DESCRIPTION_PRIOR = 10
@@ -59,12 +60,22 @@ class TopicWords:
     def described(self, text: Sequence[str]) -> NDArray[np.float64]:
         return self._covered(self._details, text, _DESCRIPTION_USES_FOR_HALF)
 
-    def uses(self, words: Sequence[str]) -> NDArray[np.float64]:
-        """How many times the whole name stands among these words."""
-        runs: Counter[str] = Counter()
+    def uses(self, words: Sequence[str]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """How many times the whole name stands among these words, and from 0 to 1 how early.
+
+        "React Native" is no use of "React", where both are topics.
+        """
+        longest: dict[int, tuple[int, str]] = {}
         for length in range(1, _LONGEST_NAME + 1):
-            runs.update(map("".join, zip(*(words[i:] for i in range(length)), strict=False)))
-        return self._by_name(runs)
+            runs = map("".join, zip(*(words[i:] for i in range(length)), strict=False))
+            longest |= {i: (i + length, k) for i, k in enumerate(runs) if k in self._topics_named}
+        counts, earliness, reached = Counter[str](), dict[str, float](), 0
+        for start, (end, key) in sorted(longest.items()):
+            if end > reached:
+                counts[key] += 1
+                earliness.setdefault(key, _EARLY_WORDS / (_EARLY_WORDS + start))
+                reached = end
+        return self._by_name(counts), self._by_name(earliness)
 
     def among(self, labels: Iterable[str]) -> NDArray[np.float64]:
         """1 where one of the labels is the name."""
@@ -72,7 +83,7 @@ class TopicWords:
         keys = ("".join(content_words(part.replace("_", " "))) for part in parts)
         return self._by_name(dict.fromkeys(keys, 1))
 
-    def _by_name(self, counts: Mapping[str, int]) -> NDArray[np.float64]:
+    def _by_name(self, counts: Mapping[str, float]) -> NDArray[np.float64]:
         found = np.zeros(len(self.is_phrase))
         for key in counts.keys() & self._topics_named.keys():
             np.maximum.at(found, self._topics_named[key], counts[key])

@@ -27,10 +27,12 @@ _UNLIKE_BELOW, _LEAST_PAIRED_LEAD = 0.4, -1
 # A topic that has a description lies nearer than this to its pages. A bare name may not.
 _NEAR = 0.38
 _OWN_SUBJECT, _LEAST_RIVALRY = 0.5, 0.15
-# The weights fit the average site, and half of all sites are harder, so a topic keeps only this
-# part of its log odds. A name alone seldom says where a subtopic ends and its siblings begin, so
-# with no description it keeps less. Most such pages then back off to the parent.
-_KEPT, _KEPT_BY_BARE_SUBTOPIC = 0.9, 0.68
+# Favourable log odds are scaled by this, less any doubts. A name alone seldom says where a
+# subtopic ends and its siblings begin, so with no description most such pages back off.
+_KEPT, _KEPT_BY_BARE_SUBTOPIC = 1.05, 0.8
+# The part that is lost to each doubt.
+_UNTITLED, _UNTITLED_IF_EXPECTED, _CONTESTED, _OVERUSED = 0.15, 0.3, 0.35, 0.7
+_OFTEN_TITLED = 0.2
 # Most taxonomies have a few sections. Where there are more, pages are not filed by subject.
 _USUAL_SECTIONS = 0.1
 
@@ -65,7 +67,7 @@ class Candidates:
     topics: NDArray[np.intp]
     is_primary: NDArray[np.bool_]
     kept: Scores
-    """The part of its log odds, if they are in its favour, that the topic keeps."""
+    """What its log odds are multiplied by, if they are in its favour."""
     clues: dict[str, Scores]
 
     def log_odds(self, weights: Weights) -> Scores:
@@ -170,7 +172,25 @@ def candidates(space: TopicSpace, evidence: Evidence, preferences: Scores) -> Ca
         clues["plenty"] = evidence["plenty"][where]
     is_primary = with_ancestors(best[:, :1])[where]
     kept = np.where(is_bare & (space.depths[topics] > 1), _KEPT_BY_BARE_SUBTOPIC, _KEPT)
-    return Candidates(pages, topics, is_primary, kept * (1 - clues["section"]), clues)
+    kept *= (1 - clues["section"]) * _trust(space, evidence)[where]
+    return Candidates(pages, topics, is_primary, kept, clues)
+
+
+def _trust(space: TopicSpace, evidence: Evidence) -> Scores:
+    """From 0 to 1, how far a clear lead can be believed.
+
+    Publishers seldom disagree where the title names the topic and no other. A lead that rests on
+    anything else is less often right, however large it is.
+    """
+    titled, early = (space.roll_up(evidence[name], np.maximum) for name in ("titled", "early"))
+    in_line = space.roll_up(evidence["titled"]) + space.inherited(evidence["titled"])
+    is_contested = (evidence["titled"].sum(axis=1, keepdims=True) > in_line) & ~space.is_described
+    # The titles of pages on "Haskell" often say so, and those on "Politics" do not.
+    expected = np.minimum(evidence.get("usually_titled", 0) / _OFTEN_TITLED, 1)
+    untitled = (1 - titled) * (1 - early / 2) * (_UNTITLED + _UNTITLED_IF_EXPECTED * expected)
+    overused = _OVERUSED * evidence.get("overused", 0)
+    trust = (1 - untitled) * (1 - _CONTESTED * is_contested) * (1 - overused)
+    return np.where(evidence["filed"] < 1, trust, 1)
 
 
 def _paired(space: TopicSpace, subject: Scores, first: NDArray[np.intp]) -> Scores:
