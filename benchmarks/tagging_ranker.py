@@ -27,7 +27,7 @@ from tagging_platform.taxonomy.taxonomy_files import read_taxonomy
 
 REVIEWS = 200
 PENALTY, LEAST_SPREAD = 5, 0.02
-RANKING_PENALTY, RUNNER_UP_WEIGHT = 4, 0.3
+RANKING_PENALTY = 4
 # The fit is for the average site. Until its own reviews say otherwise, a site is taken as harder.
 CAUTION = 0.4
 START = {**zero_shot.WEIGHTS.ranking, "is_grouping": -4}
@@ -52,17 +52,15 @@ def fit(collections: list[tuple[TopicSpace, Evidence, np.ndarray]]) -> ranker.Pr
         for _, evidence, labels in collections
     ]
     ranking = np.mean(each, axis=0).round(3)
-    rows, right, emphasis = [], [], []
+    rows, right = [], []
     for space, evidence, labels in collections:
         found, features = ranker.candidates(space, evidence, ranker.prefer(evidence, ranking))
         rows.append(np.column_stack([*features.values()]))
         right.append(space.roll_up(labels, np.maximum)[found.pages, found.topics])
-        emphasis.append(np.where(found.is_primary, 1, RUNNER_UP_WEIGHT))
-    truth, weight = np.hstack(right), np.hstack(emphasis)
-    table = np.vstack(rows)
+    table, truth = np.vstack(rows), np.hstack(right)
     # Nothing can be learned of a feature that these collections hardly show, such as filing.
     table[:, 1:] *= table[:, 1:].std(axis=0) > LEAST_SPREAD
-    confidence = fit_logistic(table, truth, weight, PENALTY, [*features])
+    confidence = fit_logistic(table, truth, np.ones(len(truth)), PENALTY, [*features])
     confidence["constant"] = round(confidence["constant"] - CAUTION, 2)
     return ranker.Prior(dict(zip(ranker.SIGNALS, ranking.tolist(), strict=True)), confidence)
 

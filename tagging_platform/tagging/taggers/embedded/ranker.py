@@ -53,6 +53,8 @@ _BEST_BENEATH = (
     "meaning",
     "words",
     "in_opening",
+    "titled",
+    "early",
 )
 _SHORTLIST = 40
 _RANKING_PENALTY = 30.0

@@ -182,7 +182,10 @@ def _trust(space: TopicSpace, evidence: Evidence) -> Scores:
     Publishers seldom disagree where the title names the topic and no other. A lead that rests on
     anything else is less often right, however large it is.
     """
-    titled, early = (space.roll_up(evidence[name], np.maximum) for name in ("titled", "early"))
+    # With a description to go by, part of the name will do.
+    is_subject = space.is_described & (evidence["subject"] >= _OWN_SUBJECT)
+    titled = space.roll_up(np.fmax(evidence["titled"], is_subject), np.maximum)
+    early = space.roll_up(evidence["early"], np.maximum)
     in_line = space.roll_up(evidence["titled"]) + space.inherited(evidence["titled"])
     is_contested = (evidence["titled"].sum(axis=1, keepdims=True) > in_line) & ~space.is_described
     # The titles of pages on "Haskell" often say so, and those on "Politics" do not.
