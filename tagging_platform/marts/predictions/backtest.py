@@ -100,7 +100,7 @@ def campaign_predictions(replay: Replay) -> pl.DataFrame:
                 campaign,
                 send.recipients,
                 chances.mean() * send.recipients,
-                np.isin(clickers, replay.history.recipients(campaign)).sum(),
+                clickers.is_in(pl.Series(replay.history.recipients(campaign)).implode()).sum(),
                 _in_top(chances) @ clicks / clicks.sum() if clicks.any() else None,
             )
         )

@@ -116,12 +116,14 @@ def _day(time: str) -> pl.Expr:
 def _ids(sources: _Sources) -> pl.DataFrame:
     """Each source id with its `person`, in order. An id is a keyed hash, so the order is random."""
     recipient = pl.col("recipient_id")
+    # Nearly every id is placed by its first bytes, which sort far faster as a number.
+    start = recipient.cast(pl.Binary).bin.head(8).bin.reinterpret(dtype=pl.UInt64, endianness="big")
     return (
         sources("identities")
         .select(_SOURCE, recipient, has_address=pl.col("email").is_not_null())
-        .sort(recipient)
-        .with_columns(person=recipient.rle_id().cast(pl.Int32))
         .collect()
+        .sort(start, recipient)
+        .with_columns(person=recipient.rle_id().cast(pl.Int32))
     )
 
 

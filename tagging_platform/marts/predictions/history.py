@@ -72,7 +72,7 @@ class History:
             counts = np.searchsorted(person, wanted, side="right") - starts
             found = np.arange(counts.sum()) + np.repeat(starts - counts.cumsum() + counts, counts)
             numbers = np.repeat(np.arange(len(people), dtype=np.int32), counts)
-            return rows[found].with_columns(person=numbers)
+            return rows.drop("person")[found].insert_column(0, pl.Series("person", numbers))
 
         return replace(
             self, people=len(people), deliveries=theirs(self.deliveries), reads=theirs(self.reads)

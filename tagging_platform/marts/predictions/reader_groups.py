@@ -137,7 +137,9 @@ class ReaderGroups:
             (history.people * _MONTHS, len(cells)),
         )
         fits = (sums @ np.log(likelihoods, out=likelihoods)).reshape(shape)
-        return _followed(fits, usual, pace, shares)
+        usual *= pace[:, None]
+        fits -= usual
+        return _followed(fits, shares)
 
     def lifts_together(self, pages: Integers) -> Floats:
         """Each group's lift on an email of these pages.
@@ -258,12 +260,11 @@ def _surest(sureness: Floats, most: int) -> Integers:
     return np.asarray(pages[sureness[pages] > 0])
 
 
-def _followed(fits: Floats, usual: Floats, pace: Floats, shares: Floats) -> Floats:
+def _followed(fits: Floats, shares: Floats) -> Floats:
     """Carries each person's chances from their oldest month to the latest."""
     start = chances = shares[:, None]
-    for month in reversed(range(_MONTHS)):
-        # With the people last, each sum over the few groups runs along whole rows.
-        fit = np.ascontiguousarray((fits[:, month] - pace * usual[:, month]).T)
+    # With the people last, each sum over the few groups runs along whole rows.
+    for fit in np.ascontiguousarray(fits.transpose(1, 2, 0))[::-1]:
         moved = (1 - _MONTHLY_CHANGE) * chances + _MONTHLY_CHANGE * start
         chances = moved * np.exp(fit - fit.max(axis=0))
         chances /= chances.sum(axis=0)

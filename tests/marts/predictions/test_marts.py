@@ -12,6 +12,8 @@ from tagging_platform.marts.connection import open_marts
 from tagging_platform.marts.predictions import frozen_history
 from tagging_platform.marts.predictions.frozen_history import FrozenHistory
 from tagging_platform.marts.redaction import open_redacted_marts
+from tagging_platform.marts.segments.segment_store import create_segment
+from tagging_platform.marts.segments.syntax import parse_rule
 from tagging_platform.operations.privacy.access_export import export_person
 from tagging_platform.operations.privacy.objections import add_to_list
 from tagging_platform.storage.link_ids import link_id
@@ -174,6 +176,17 @@ def test_someone_who_read_only_a_withheld_page_can_be_mailed(home, built):
     [ranked] = built(of_people("1", "audience_ranks"))
 
     assert ("eve@example.org", 1) in ranked
+
+
+def test_a_sent_campaigns_audience_is_those_who_were_known_before_it(home, built):
+    eve, fay, summer = "eve@example.org", "fay@example.org", {"campaign": "Summer"}
+    sent = [delivery(each, 90_000, **summer) for each in (ADA, eve, fay)]
+    load(home, [row(eve, "talk", 1500), *sent, row(fay, "jazz", 91_000, **summer)], "more.csv")
+    create_segment(home, "Likely", parse_rule("audience(Summer) <= 2"), "test")
+
+    [ranked] = built(of_people("1", "audience_ranks", "campaign_key like 'summer%'"))
+
+    assert [email for email, _ in ranked] == [ADA, BEN, CY, DEV, eve]
 
 
 def test_the_history_outlasts_a_review_but_not_a_flag(home, built, tmp_path, monkeypatch):
