@@ -143,10 +143,8 @@ def _ranks(scores: Floats) -> tuple[Integers, Integers]:
 
 def _in_top(scores: Floats) -> Floats:
     """1 for the top fifth, and a fair fraction for those who tie at its edge."""
-    rest = (1 - _TOP_SHARE) * len(scores)
-    edge = np.partition(scores, int(rest))[int(rest)]
-    is_above, is_level = scores > edge, scores == edge
-    return np.asarray(is_above + is_level * (len(scores) - is_above.sum() - rest) / is_level.sum())
+    below, up_to = _ranks(scores)
+    return np.asarray(((up_to - (1 - _TOP_SHARE) * len(scores)) / (up_to - below)).clip(0, 1))
 
 
 def _figures(sends: list[Send], scores: list[Floats], ranker: str) -> dict[str, object]:

@@ -6,7 +6,6 @@ a short history moves them a little and a long one decides them.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from tagging_platform.marts.predictions.catalogue import Floats
-from tagging_platform.marts.predictions.signals import TASTE_SIGNALS, Signals, at
+from tagging_platform.marts.predictions.signals import TASTE_SIGNALS, Signals
 
 # Raise it with any change that gives other predictions from the same history.
 VERSION = "3"
@@ -115,12 +114,9 @@ def _with_intercept(signals: Signals) -> Signals:
 
 
 def _weighted(inputs: Signals, weights: Mapping[str, float]) -> Floats:
-    """The small terms are added first, so that few sums are as large as people by pages."""
-    terms = (weights[name] * inputs[name] for name in sorted(weights, key=lambda n: inputs[n].size))
-    total = next(terms)
-    for term in terms:
-        total = np.add(total, term, out=term if term.shape == total.shape else None)
-    return np.asarray(total)
+    # The small terms first, so that few of the sums are as large as people by pages.
+    names = sorted(weights, key=lambda name: inputs[name].size)
+    return np.asarray(sum(weights[name] * inputs[name] for name in names))
 
 
 def _campaign_inputs(
@@ -131,36 +127,24 @@ def _campaign_inputs(
     # weight that topics have earned.
     trust = np.clip(sum(link_weights.get(name, 0) for name in _CONTENT_SIGNALS), 0, 1)
     log_odds = log_odds + float(trust) * signals["theme_lift"]
-    hazards = _log1p(np.exp(log_odds.clip(-30, 30)))
-    sampled = np.einsum("ij->i", hazards).astype(np.float64)
+    hazards = np.log1p(np.exp(log_odds.clip(-30, 30)))
+    sampled = hazards.sum(axis=1, dtype=np.float64)
     total = (sampled * (links or hazards.shape[1]) / hazards.shape[1]).clip(*_HAZARDS)
     return {
         "intercept": np.ones_like(total),
         # The log odds of any click, were the links independent.
         "any_link": np.log(np.expm1(total)),
-        "other_links": (total - np.einsum("ij,ij->i", hazards, hazards) / sampled).clip(min=0),
+        "other_links": (total - (hazards**2).sum(axis=1) / sampled).clip(min=0),
     }
-
-
-def _log1p(values: Floats) -> Floats:
-    """Several times as fast as numpy's. The second term restores what adding 1 rounds off."""
-    sums = 1 + values
-    return np.asarray(np.log(sums) + (values - (sums - 1)) / sums)
 
 
 def _link_rows(outcome: Outcome, names: Mapping[str, _Default]) -> _Rows:
     """Every click, and a sample of the far more numerous misses, weighted to stand for them all."""
     clicked, inputs = outcome.clicked, _with_intercept(outcome.signals)
     share = min(_MISSES_PER_CAMPAIGN / clicked.size, 1)
-    kept = np.flatnonzero(clicked.ravel() | _sample(clicked.size, share))
-    cells, is_click = np.divmod(kept, clicked.shape[1]), clicked.take(kept)
-    columns = np.array([at(inputs[name], *cells) for name in names])
-    return _Rows(columns, is_click, np.where(is_click, 1, 1 / share))
-
-
-@lru_cache(maxsize=16)
-def _sample(size: int, share: float) -> NDArray[np.bool_]:
-    return np.random.default_rng(0).random(size) < share
+    kept = np.nonzero(clicked | (np.random.default_rng(0).random(clicked.shape) < share))
+    columns = [np.broadcast_to(inputs[name], clicked.shape)[kept] for name in names]
+    return _Rows(np.array(columns), clicked[kept], np.where(clicked[kept], 1, 1 / share))
 
 
 def _regression(defaults: Mapping[str, _Default], parts: Sequence[_Rows]) -> dict[str, float]:

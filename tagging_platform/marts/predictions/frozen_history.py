@@ -61,8 +61,8 @@ class FrozenHistory:
     """The pages that a person may be sent to today."""
     snapshot_ids: pl.Series
     """For each page, the snapshot whose vector was asked for, or null."""
-
     folder: Path
+    """The sources that it was read from."""
 
     @classmethod
     def read(cls, home: Home, folder: Path, memo: Memo = NO_MEMO) -> Self:

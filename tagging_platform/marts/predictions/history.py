@@ -72,7 +72,7 @@ class History:
             counts = np.searchsorted(person, wanted, side="right") - starts
             found = np.arange(counts.sum()) + np.repeat(starts - counts.cumsum() + counts, counts)
             numbers = np.repeat(np.arange(len(people), dtype=np.int32), counts)
-            return rows.drop("person")[found].insert_column(0, pl.Series("person", numbers))
+            return pl.DataFrame({"person": numbers}).hstack(rows.drop("person")[found])
 
         return replace(
             self, people=len(people), deliveries=theirs(self.deliveries), reads=theirs(self.reads)
@@ -104,18 +104,9 @@ class History:
 
     def in_batches(self, size: int) -> Iterator[tuple[Integers, Self]]:
         """Everyone, `size` people at a time. There is always a batch, though it may be empty."""
-
-        def between(rows: pl.DataFrame, start: int, end: int) -> pl.DataFrame:
-            first, last = rows["person"].to_numpy().searchsorted(np.array([start, end], np.int32))
-            return rows[first:last].with_columns(pl.col("person") - start)
-
         for start in range(0, max(self.people, 1), size):
-            end = min(start + size, self.people)
-            deliveries, reads = (
-                between(rows, start, end) for rows in (self.deliveries, self.reads)
-            )
-            batch = replace(self, people=end - start, deliveries=deliveries, reads=reads)
-            yield np.arange(start, end), batch
+            people = np.arange(start, min(start + size, self.people))
+            yield people, self.among(people)
 
     @cached_property
     def today(self) -> float:

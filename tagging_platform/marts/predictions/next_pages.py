@@ -12,9 +12,8 @@ from tagging_platform.marts.predictions.catalogue import Catalogue, Floats, Inte
 from tagging_platform.marts.predictions.click_model import ClickModel
 from tagging_platform.marts.predictions.history import History
 from tagging_platform.marts.predictions.norms import Norms
-from tagging_platform.marts.predictions.ordering import sorting_order
 from tagging_platform.marts.predictions.profiles import Profiles
-from tagging_platform.marts.predictions.signals import TOPIC_SIGNALS, at, signals
+from tagging_platform.marts.predictions.signals import TOPIC_SIGNALS, signals
 from tagging_platform.taxonomy.scheme import DISCOVERED
 
 STALE_AFTER_DAYS = 180
@@ -68,21 +67,18 @@ def next_pages(profiles: Profiles, shortlist: Shortlist, model: ClickModel) -> p
     """
     inputs = signals(profiles, shortlist.pages)
     log_odds = model.link_log_odds(inputs)
-    scores = log_odds.copy()
-    scores[_already_read(profiles.history, shortlist.pages)] = -np.inf
+    scores = np.where(_has_read(profiles, shortlist.pages), -np.inf, log_odds)
     everyone = np.arange(len(scores))
     picks = np.full((len(scores), min(CHOICES, len(shortlist.pages))), -1)
     for choice in range(picks.shape[1]):
         best = scores.argmax(axis=1)
         picks[:, choice] = np.where(np.isfinite(scores[everyone, best]), best, -1)
-        scores -= shortlist.penalties.take(best, axis=0)
+        scores -= shortlist.penalties[best]
     people, choices = np.nonzero(picks >= 0)
     picked = picks[people, choices]
 
     def pull(*names: str) -> Floats:
-        terms = [
-            model.link_weights.get(name, 0) * at(inputs[name], people, picked) for name in names
-        ]
+        terms = [model.link_weights.get(name, 0) * inputs[name][people, picked] for name in names]
         return np.asarray(np.sum(terms, axis=0) * (profiles.read.sum(axis=1) > 0)[people])
 
     picks_made = pl.DataFrame(
@@ -114,22 +110,24 @@ def _liked_topics(profiles: Profiles, people: Integers, pages: Integers) -> pl.S
     tags = (profiles.history.catalogue.chances >= _LIKELY_TOPIC_FROM)[pages].tocoo()
     cells = people[tags.row], tags.col
     lifts = np.where(profiles.evidence[cells] > 0, profiles.lifts[cells], 0)
-    is_liked = lifts >= _LIKED_FROM_LIFT
-    rows, topics = tags.row[is_liked], tags.col[is_liked]
-    order = sorting_order(rows, lifts[is_liked], topics)
-    best = order[np.diff(rows[order], append=-1) != 0]
-    return pl.repeat(None, len(pages), dtype=pl.Int32, eager=True).scatter(rows[best], topics[best])
-
-
-def _already_read(history: History, pages: Integers) -> tuple[Integers, Integers]:
-    """Each person with each place in `pages` whose link they have read, in any of its periods."""
-    links = history.catalogue.links
-    cells = links[pages], np.arange(len(pages))
-    places = sparse.csr_array(
-        (np.ones(len(pages), bool), cells), (links.max(initial=0) + 1, len(pages))
+    best = (
+        pl.DataFrame({"row": tags.row, "topic": tags.col, "lift": lifts})
+        .filter(pl.col("lift") >= _LIKED_FROM_LIFT)
+        .sort("lift", "topic")
+        .unique("row", keep="last")
     )
-    found = places[links[history.reads["page"].to_numpy()]].tocoo()
-    return history.reads["person"].to_numpy()[found.row], found.col
+    return pl.repeat(None, len(pages), dtype=pl.Int32, eager=True).scatter(
+        best["row"], best["topic"]
+    )
+
+
+def _has_read(profiles: Profiles, pages: Integers) -> np.ndarray:
+    """Whether each person has read each of the pages, in any of its periods."""
+    history, links = profiles.history, profiles.history.catalogue.links
+    cells = history.reads["person"].to_numpy(), links[history.reads["page"].to_numpy()]
+    shape = history.people, links.max(initial=0) + 1
+    read = sparse.csr_array((np.ones(history.reads.height, bool), cells), shape)
+    return np.asarray(read[:, links[pages]].toarray())
 
 
 def _main_topics(catalogue: Catalogue) -> pl.DataFrame:

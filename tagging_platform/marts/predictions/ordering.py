@@ -30,4 +30,4 @@ def sorting_order(groups: Integers, values: Floats | Integers, *others: np.ndarr
     places = np.flatnonzero(is_level[:-1] | is_level[1:])
     tied = order[places]
     order[places] = tied[np.lexsort([key[tied] for key in (*others[::-1], values, groups)])]
-    return order
+    return np.asarray(order)

@@ -94,7 +94,7 @@ class ReaderGroups:
             usual, on_site = reading.exposure.by_person(rates @ lifts) + _TINY, site @ lifts + _TINY
             fit = reading.read @ np.log(lifts) + np.log(shares)
             fit -= reading.clicks * np.log(usual) + reading.views * np.log(on_site)
-            members = _softmax(fit).astype(np.float32)
+            members = softmax(fit, axis=1).astype(np.float32)
         topic_lifts = _topic_lifts(catalogue, lifts, sureness)
         own_part = (1 / evidence).astype(np.float32)
         return cls(today, shares, lifts, topic_lifts, rates @ lifts, on_site, sureness, own_part)
@@ -121,7 +121,7 @@ class ReaderGroups:
         # Their own reads helped to make the lifts, and must not be taken as evidence for them.
         shares, site_views = (each.astype(np.float32) for each in (self.shares, self.site_views))
         ever = read @ np.log(self.page_lifts) + clicks * np.log(pace) - views * np.log(site_views)
-        own = -self.sampled_share * _softmax(ever + np.log(shares))
+        own = -self.sampled_share * softmax(ever + np.log(shares), axis=1)
         person, page, is_site = (reads[name].to_numpy() for name in ("person", "page", "is_site"))
         likelihoods = own.take(person, axis=0)
         likelihoods *= self.own_part.take(page, axis=0)
@@ -269,8 +269,3 @@ def _followed(fits: Floats, shares: Floats) -> Floats:
         chances = moved * np.exp(fit - fit.max(axis=0))
         chances /= chances.sum(axis=0)
     return np.ascontiguousarray(chances.T)
-
-
-def _softmax(fits: Floats) -> Floats:
-    """Of each row. Short rows are several times as quick to work on as columns."""
-    return np.ascontiguousarray(softmax(np.ascontiguousarray(fits.T), axis=0).T)

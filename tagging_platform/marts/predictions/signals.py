@@ -46,9 +46,8 @@ def signals(profiles: Profiles, pages: Integers) -> Signals:
 def _log_lift(lifts: Floats, mix: Floats) -> Floats:
     """Each person's lift on each page's `mix` of topics, where the rest of a page counts as 1."""
     topics = np.flatnonzero(mix.any(axis=0))
-    if not len(topics):
-        return np.zeros((1, 1), np.float32)
-    span = slice(topics[0], topics[-1] + 1)
+    # A slice of the lifts needs no copy.
+    span = slice(topics[0], topics[-1] + 1) if len(topics) else slice(0)
     mixed = lifts[:, span] @ mix[:, span].T
     mixed += 1 - mix.sum(axis=1)
     return np.asarray(np.log(mixed, out=mixed))
@@ -61,12 +60,6 @@ def campaign_signals(profiles: Profiles, pages: Integers) -> Signals:
     apart = memberships @ groups.page_lifts[pages].mean(axis=0)
     theme = np.log(together / apart).astype(np.float32)
     return signals(profiles, pages) | {"theme_lift": theme[:, None]}
-
-
-def at(signal: Floats, people: Integers, pages: Integers) -> Floats:
-    """Its value for each of the `people`, on the page at the same place in `pages`."""
-    height, width = signal.shape
-    return np.asarray(signal.take(people * width * (height > 1) + pages * (width > 1)))
 
 
 def scored_links(pages: Integers) -> Integers:
