@@ -12,7 +12,7 @@ from tagging_platform.storage.state.database import State, upsert
 from tagging_platform.storage.state.schema.pages import snapshots
 from tagging_platform.storage.state.schema.reviews import audit_draws
 from tagging_platform.storage.state.schema.tags import certifications, taggings
-from tagging_platform.tagging.quality.thresholds import LEAST_KEPT, Audits, Certificate, certify
+from tagging_platform.tagging.quality.thresholds import Audits, Certificate, certify
 from tagging_platform.tagging.tags.answer_store import is_of, load_taggings
 from tagging_platform.tagging.tags.answers import EMBEDDED, Answer, Identity
 from tagging_platform.tagging.tags.correctness import right_topics
@@ -28,17 +28,11 @@ def certify_answers(
     scheme: Scheme,
     answers: Sequence[Answer],
     labels: Sequence[Sequence[str]],
-    *,
-    hands_on: bool = False,
 ) -> list[Certificate]:
-    """Certificates from answers on a random sample of pages, and those pages' true topics.
-
-    A model that `hands_on` its unsure pages to a paid one loses no tag by a strict threshold.
-    """
+    """Certificates from answers on a random sample of pages, and those pages' true topics."""
     right = [right_topics(scheme, topics) for topics in labels]
     audits = Audits.of(answers, right, max(scheme.depth(topic.id) for topic in scheme))
-    least_kept = 0 if hands_on else LEAST_KEPT
-    return certify(audits, settings.target_precision, settings.accept_threshold, least_kept)
+    return certify(audits, settings.target_precision, settings.accept_threshold)
 
 
 def load_certificates(connection: sa.Connection, identity: Identity) -> list[Certificate]:
@@ -47,12 +41,7 @@ def load_certificates(connection: sa.Connection, identity: Identity) -> list[Cer
 
 
 def recertify(
-    state: State,
-    settings: TaggingSettings,
-    scheme_name: str,
-    labelled: Sequence[Labelled],
-    *,
-    has_cascade: bool,
+    state: State, settings: TaggingSettings, scheme_name: str, labelled: Sequence[Labelled]
 ) -> None:
     """Works out again the certificates of every model that has answered on an audited page."""
     audited = {page.edition_id: page for page in labelled if page.is_audit}
@@ -75,9 +64,11 @@ def recertify(
         labels = {key: audited[key].topics_in(scheme) for key in sorted(by_edition)}
         usable = {key: topics for key, topics in labels.items() if topics is not None}
         given = [by_edition[key] for key in usable]
-        hands_on = has_cascade and identity.model.startswith(f"{EMBEDDED}:")
-        found = certify_answers(settings, scheme, given, [*usable.values()], hands_on=hands_on)
-        _store(state, identity, found)
+        _store(
+            state,
+            identity,
+            certify_answers(settings, scheme, given, [*usable.values()]),
+        )
 
 
 def _store(state: State, identity: Identity, certificates: list[Certificate]) -> None:

@@ -60,8 +60,7 @@ def _classify(
             embedded = embedded.with_model(frozen, 1, PAGES)
         with threadpool_limits(model.embedder_threads):
             embedded, audited = _best_embedded(embedded, reviews)
-        labels = [review.labels for review in reviews]
-        certificates = certify_answers(tagging, scheme, audited, labels, hands_on=not is_embedded)
+        certificates = certify_answers(tagging, scheme, audited, [r.labels for r in reviews])
         if is_embedded:
             return _decide(tagging, embedded, pages, certificates)
         if any(certificate.is_certified for certificate in certificates):

@@ -100,13 +100,7 @@ def learn(home: Home, scheme_name: str = TAXONOMY, *, retrain: bool = False) -> 
         )
         if is_taught and len(usable) + len(answered) >= FEWEST_REVIEWS:
             training = _train_challenger(home, taggers, scheme, usable, answered, is_forced=retrain)
-        recertify(
-            home.state,
-            home.settings.tagging,
-            scheme_name,
-            labelled,
-            has_cascade=taggers.has_cascade,
-        )
+        recertify(home.state, home.settings.tagging, scheme_name, labelled)
         is_new_model = training is not None and training.is_adopted
         requeued = (
             _requeue_waiting(

@@ -7,7 +7,7 @@ a topic of that depth is made of.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple, Self
 
@@ -20,9 +20,6 @@ from tagging_platform.tagging.tags.answers import Answer
 RISK = 0.05
 # A threshold that no confidence reaches, so nothing is accepted.
 NEVER = 2.0
-# A few audits can prove only a very strict threshold. A certificate waits for more of them until
-# it keeps this share of the pages on which the target is observed.
-LEAST_KEPT = 0.75
 
 _GRID = np.r_[0.9999, 0.9995, 0.999, 0.998, 0.997, np.arange(995, 499, -5) / 1000]
 _SMALLEST_START, _LARGEST_START = 0.1, 0.25
@@ -108,38 +105,8 @@ class Audits:
         return [_Count(int(tried), int(wrong), doubt) for tried, wrong, doubt in totals.tolist()]
 
 
-def certify(
-    audits: Audits, target: float, default: float, least_kept: float = LEAST_KEPT
-) -> list[Certificate]:
+def certify(audits: Audits, target: float, default: float) -> list[Certificate]:
     """A certificate for each depth, from 1. `default` is the threshold in the settings."""
-    proved = _prove(audits, target, default)
-    pages, _, depths = audits.confidences.shape
-    top = proved[0]
-    # With no certificate to show for it, a threshold need be no stricter than the audits ask.
-    thresholds, choose = np.zeros(depths), _best_guess if top.is_certified else _fallback
-    for depth in range(depths, 0, -1):
-        thresholds[depth - 1] = choose(audits, thresholds, depth, target, default)
-    if top.is_certified:
-        fewest = least_kept * audits.count(thresholds, 1).accepted
-        counts = audits.counts(np.repeat(_GRID[:, None], depths, axis=1), 1)
-        worthwhile = next((count for count in counts if count.accepted >= fewest), counts[-1])
-        needed = _audits_needed(worthwhile, pages, target)
-        if top.accepted >= fewest or needed is None:
-            return proved
-        proved = [replace(c, audits_needed=needed) if c.is_certified else c for c in proved]
-    return [
-        replace(
-            certificate,
-            threshold=None if threshold == default else threshold,
-            is_certified=False,
-            accepted=(count := audits.count(thresholds, certificate.depth)).accepted,
-            wrong=count.wrong,
-        )
-        for certificate, threshold in zip(proved, thresholds.tolist(), strict=True)
-    ]
-
-
-def _prove(audits: Audits, target: float, default: float) -> list[Certificate]:
     pages, _, depths = audits.confidences.shape
     thresholds = np.zeros(depths)
     searches = {}
@@ -222,14 +189,7 @@ def _fallback(
     accepted, wrong, _ = audits.count(np.maximum(deeper, default), depth)
     if wrong == 0 or special.bdtrc(wrong - 1, accepted, 1 - target) > RISK:
         return default
-    return _best_guess(audits, deeper, depth, target, default)
-
-
-def _best_guess(
-    audits: Audits, deeper: NDArray[np.float64], depth: int, target: float, default: float
-) -> float:
-    """The setting, or the first threshold above it whose observed precision meets the target."""
-    for step in (default, *_GRID[default < _GRID][::-1]):
+    for step in _GRID[default < _GRID][::-1]:
         accepted, wrong, _ = audits.count(np.maximum(deeper, step), depth)
         if accepted and wrong <= (1 - target) * accepted:
             return float(step)

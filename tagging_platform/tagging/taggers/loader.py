@@ -82,13 +82,9 @@ class Taggers:
     def uses_embedded(self) -> bool:
         return self.settings.provider == EMBEDDED or self._home.settings.tagging.cascade
 
-    @property
-    def has_cascade(self) -> bool:
-        return self.settings.provider != EMBEDDED and self.uses_embedded
-
     def is_cascading(self, scheme: Scheme) -> bool:
         """Whether the embedded tagger is certified, so only unsure pages reach the paid one."""
-        if not self.has_cascade:
+        if self.settings.provider == EMBEDDED or not self.uses_embedded:
             return False
         is_embedded = is_of(certifications, self.embedded_identity(scheme))
         with self._home.state.read() as connection:

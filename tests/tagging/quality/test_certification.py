@@ -9,12 +9,11 @@ from tagging_platform.tagging.tags.answers import AbstainReason, Answer
 from tests.tagging.campus import TREE, suggest
 
 
-def certify(*groups, hands_on=False, **settings):
+def certify(*groups, **settings):
     """Each group is a count of audits, the confidence in `life` and in `housing`, and the truth."""
     pages = [group[1:] for group in groups for _ in range(group[0])]
     answers = [Answer((suggest("housing", cluster, leaf),)) for cluster, leaf, _ in pages]
-    labels = [[page[2]] for page in pages]
-    return certify_answers(TaggingSettings(**settings), TREE, answers, labels, hands_on=hands_on)
+    return certify_answers(TaggingSettings(**settings), TREE, answers, [[p[2]] for p in pages])
 
 
 @pytest.mark.parametrize(
@@ -36,29 +35,6 @@ def test_each_depth_gets_the_threshold_that_it_has_earned():
     cluster, leaf, _ = certify((100, 0.99, 0.99, "housing"), (100, 0.9, 0.9, "dining"))
     assert (cluster.is_certified, cluster.threshold, cluster.accepted) == (True, 0.5, 200)
     assert (leaf.is_certified, leaf.threshold, leaf.accepted) == (True, 0.905, 100)
-
-
-def test_a_certificate_that_would_cost_many_tags_waits_for_more_audits():
-    def audits(times):
-        """The surest 60 are all right, the next 60 nearly, and the last 20 are poor."""
-        counts = {(0.99, "housing"): 60, (0.9, "housing"): 55, (0.9, "drones"): 5}
-        counts |= {(0.82, "housing"): 14, (0.82, "drones"): 6}
-        return [(n * times, sure, sure, truth) for (sure, truth), n in counts.items()]
-
-    few = certify(*audits(1))[0]
-    assert (few.is_certified, few.threshold, few.accepted) == (False, 0.825, 120)
-    assert 120 < few.audits_needed < 4 * 140
-    many = certify(*audits(5))[0]
-    assert (many.is_certified, many.threshold, many.accepted) == (True, 0.825, 600)
-    before_a_paid_model = certify(*audits(1), hands_on=True)[0]
-    assert (before_a_paid_model.is_certified, before_a_paid_model.accepted) == (True, 60)
-
-
-def test_no_threshold_is_raised_for_a_certificate_that_cannot_be_given():
-    groups = (50, 0.99, 0.99, "housing"), (6, 0.99, 0.85, "housing"), (2, 0.99, 0.85, "dining")
-    cluster, leaf, _ = certify(*groups, (4, 0.99, 0.4, "drones"))
-    assert (cluster.is_certified, leaf.is_certified) == (False, False)
-    assert (leaf.threshold, leaf.accepted, leaf.wrong) == (None, 58, 2)
 
 
 def test_a_setting_that_the_audits_refute_stops_accepting():
