@@ -20,6 +20,7 @@ from tagging_platform.core.errors import InputError, UnavailableError
 from tagging_platform.core.permissions import PRIVATE_FOLDER
 from tagging_platform.core.settings import Settings
 from tagging_platform.ingest.suppression.privacy_requests import has_unfinished_requests
+from tagging_platform.marts.build.build_cache import BuildCache
 from tagging_platform.marts.build.frozen_sources import freeze_sources
 from tagging_platform.marts.build.lasting_sources import leave_out_withheld_holdouts
 from tagging_platform.storage.home import Home
@@ -110,7 +111,7 @@ def _with_topic_key(rows: pl.LazyFrame) -> pl.LazyFrame:
 
 def _write_sources(home: Home, folder: DeltaFolder) -> list[str]:
     written = []
-    with import_scratch(home.cache) as scratch:
+    with import_scratch(home.cache) as scratch, BuildCache(home).writing():
         sources = freeze_sources(home, scratch / "sources").folder
         leave_out_withheld_holdouts(sources)
         for source in sorted(sources.iterdir()):

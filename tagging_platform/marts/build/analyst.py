@@ -52,7 +52,9 @@ def _current_sources(home: Home, say: Callable[[str], None]) -> LastingSources:
         return sources
     say("Freezing the sources.")
     with building_marts(home) as build:
-        return build.lasting_sources
+        sources = build.lasting_sources
+    # An erasure meanwhile deletes them.
+    return sources if read_lasting_sources(home) else _current_sources(home, say)
 
 
 def _prepare_database(

@@ -2,7 +2,8 @@
 
 import shutil
 import uuid
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -39,6 +40,16 @@ class BuildCache:
         with self._home.state.read() as connection:
             requests = [list(row) for row in connection.execute(query)]
         return fingerprint(token.read_text(encoding="utf-8"), requests)
+
+    @contextmanager
+    def writing(self) -> Iterator[str]:
+        """Yields the epoch. If it ends meanwhile, what was written may hold an erased person."""
+        epoch = self.epoch()
+        try:
+            yield epoch
+        finally:
+            if self.epoch() != epoch:
+                self.clear()
 
     def clear(self) -> None:
         remove(self.folder)

@@ -51,14 +51,14 @@ class MartsBuild:
     Each of the first three is done once, when it is first asked for.
     """
 
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, epoch: str) -> None:
         self.home = home
         self.folder = build_folder(home)
         self.database = self.folder / DATABASE_NAME
         self.began_at = clock.now()
         self.may_reuse = True
         self.broken_models: dict[str, str] = {}
-        self._epoch = BuildCache(home).epoch()
+        self._epoch = epoch
 
     @property
     def is_frozen(self) -> bool:
@@ -150,7 +150,7 @@ class MartsBuild:
         # Nothing is reused after an erasure or a new flag, and then nothing older may stay.
         may_keep = bool(plan and plan.reused) and not any(map(self._has_shrunk, _OF_PEOPLE))
         switch_to(self.home.marts, files, may_keep_previous=may_keep)
-        if plan and BuildCache(self.home).epoch() == self._epoch:
+        if plan:
             has_any = not sensitive_links(self.sources.folder).is_empty()
             reuse.remember_build(self.home, plan, self.folder, has_sensitive_pages=has_any)
 
@@ -177,7 +177,8 @@ def building_marts(home: Home) -> Iterator[MartsBuild]:
         # The sources say who read sensitive pages, which no reader of the marts may see.
         folder.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
         try:
-            yield MartsBuild(home)
+            with BuildCache(home).writing() as epoch:
+                yield MartsBuild(home, epoch)
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 

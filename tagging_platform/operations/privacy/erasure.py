@@ -39,6 +39,7 @@ from tagging_platform.ingest.suppression.suppression_hashes import (
 )
 from tagging_platform.ingest.suppression.sweep_results import SweepFinding, results_of, summarise
 from tagging_platform.marts.build import marts_build
+from tagging_platform.marts.build.build_cache import BuildCache
 from tagging_platform.marts.freshness import published_database
 from tagging_platform.marts.holdouts.enrolments import forget_listed
 from tagging_platform.operations.privacy.bucket_sweep import sweep_bucket_inbox
@@ -193,9 +194,10 @@ def carry_out_requests(home: Home) -> SweepReport:
 
 
 def _settle_marts(home: Home) -> None:
-    """Clears a dead build, and finishes the requests if no marts exist to be republished."""
+    """Clears what a dead build left, and finishes the requests if no marts are to be replaced."""
     with suppress(TimeoutError), home.local_lock(marts_build.LOCK).acquire(blocking=False):
         marts_build.clear_dead_build(home)
+        BuildCache(home).clear()
         if not (published_database(home).exists() or configured_targets(home.settings)):
             record_republished(home.state, clock.now())
 

@@ -2,6 +2,7 @@
 
 import random
 import shutil
+from contextlib import suppress
 from functools import partial
 from unittest.mock import Mock
 
@@ -13,10 +14,12 @@ import pytest
 from tagging_platform.ingest.bronze.import_options import ImportOptions
 from tagging_platform.ingest.imports.importer import import_file
 from tagging_platform.ingest.take_back import take_back
-from tagging_platform.marts.build import kept_predictions
+from tagging_platform.marts.build import frozen_sources, kept_predictions
 from tagging_platform.marts.build.build_cache import BuildCache
 from tagging_platform.marts.build.frozen_sources import freeze_sources
+from tagging_platform.marts.build.marts_build import building_marts
 from tagging_platform.marts.connection import open_marts
+from tagging_platform.marts.dbt_project import DbtError
 from tagging_platform.marts.freshness import published_database
 from tagging_platform.marts.predictions import frozen_history, prediction_sources
 from tagging_platform.marts.segments.segment_store import create_segment
@@ -250,5 +253,25 @@ def test_erasure_deletes_all_that_builds_have_kept(home, project):
     assert BuildCache(home).working_database.exists()
 
     erase(home, PERSON)
+
+    assert not BuildCache(home).folder.exists()
+
+
+@pytest.mark.parametrize("is_published", [True, False])
+def test_a_build_keeps_nothing_if_someone_is_erased_meanwhile(
+    home, project, monkeypatch, is_published
+):
+    def erase_then_predict(*arguments):
+        erase(home, PERSON)
+        return kept_predictions.add_predictions(*arguments)
+
+    monkeypatch.setattr(frozen_sources, "add_predictions", erase_then_predict)
+
+    if is_published:
+        project.build_and_publish(home)
+    else:
+        with suppress(DbtError), building_marts(home) as build:
+            assert build.lasting_sources
+            raise DbtError("A test failed.")
 
     assert not BuildCache(home).folder.exists()
