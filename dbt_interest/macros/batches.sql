@@ -17,11 +17,3 @@
 {% macro is_first_batch() -%}
     coalesce(getvariable('first_recipient'), 0) = 0
 {%- endmacro %}
-
-{# Adds a batch to a mart, under its contract. The first replaces whatever the mart held. #}
-{% macro add_batch(relation, query) %}
-    {{ get_assert_columns_equivalent(query) }}
-    create table if not exists {{ relation }} {{ get_table_columns_and_constraints() }};
-    delete from {{ relation }} where {{ is_first_batch() }};
-    insert into {{ relation }} {{ get_column_names() }} ({{ get_select_subquery(query) }});
-{% endmacro %}

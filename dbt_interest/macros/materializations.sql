@@ -7,10 +7,8 @@
 #}
 {% materialization table, adapter='duckdb' %}
     {% set relation = this.incorporate(type='table') %}
-    {% if 'incremental' in model.tags %}
-        {% do build_in_place(relation, replace_stale_topics(relation, compiled_code), drop=false) %}
-    {% elif 'by_person' in model.tags %}
-        {% do build_in_place(relation, add_batch(relation, compiled_code), drop=false) %}
+    {% if 'incremental' in model.tags or 'by_person' in model.tags %}
+        {% do build_in_place(relation, replace_rows(relation, compiled_code), drop=false) %}
     {% else %}
         {% do build_in_place(relation, create_table_as(false, relation, compiled_code)) %}
     {% endif %}
@@ -22,6 +20,26 @@
     {% do build_in_place(relation, create_view_as(relation, compiled_code)) %}
     {{ return({'relations': [relation]}) }}
 {% endmaterialization %}
+
+{#
+    Adds one batch of people's rows on the stale topics. The first batch deletes their old rows.
+    The statement is the same in every build, and finds the topics in the build's own database.
+#}
+{% macro replace_rows(relation, query) %}
+    {% set is_stale = is_stale_topic() if 'incremental' in model.tags else 'true' %}
+    set variable stale_topics = (
+        select topic_numbers from lake.stale_topics where model = '{{ relation.identifier }}'
+    );
+    {% if config.get('contract').enforced %}
+        {{ get_assert_columns_equivalent(query) }}
+        create table if not exists {{ relation }} {{ get_table_columns_and_constraints() }};
+    {% else %}
+        create table if not exists {{ relation }} as select * from ({{ query }}) limit 0;
+    {% endif %}
+    delete from {{ relation }} where {{ is_first_batch() }} and {{ is_stale }};
+    insert into {{ relation }} by name select * from ({{ query }}) where {{ is_stale }};
+    reset variable stale_topics;
+{% endmacro %}
 
 {% macro build_in_place(relation, create, drop=true) %}
     {{ run_hooks(pre_hooks) }}

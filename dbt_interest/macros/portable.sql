@@ -14,16 +14,9 @@
 {%- endmacro %}
 
 {# A number that tells apart one person's sessions, since text is slow to group by and to store. #}
-{% macro session_hash(session_id) %}
-    {{ return(adapter.dispatch('session_hash', 'dbt_interest')(session_id)) }}
-{% endmacro %}
-
-{% macro duckdb__session_hash(session_id) -%}
-    case when {{ session_id }} is not null then hash({{ session_id }}) end
-{%- endmacro %}
-
-{% macro spark__session_hash(session_id) -%}
-    case when {{ session_id }} is not null then xxhash64({{ session_id }}) end
+{% macro session_hash(session_id) -%}
+    {%- set hash = 'hash' if target.type == 'duckdb' else 'xxhash64' -%}
+    case when {{ session_id }} is not null then {{ hash }}({{ session_id }}) end
 {%- endmacro %}
 
 {# How a published view names a mart. A DuckDB file may be attached under any name. #}

@@ -12,14 +12,3 @@
         true
     {%- endif -%}
 {%- endmacro %}
-
-{# The statement is the same in every build, and finds the topics in the build's own database. #}
-{% macro replace_stale_topics(relation, query) %}
-    set variable stale_topics = (
-        select topic_numbers from lake.stale_topics where model = '{{ relation.identifier }}'
-    );
-    create table if not exists {{ relation }} as select * from ({{ query }}) limit 0;
-    delete from {{ relation }} where {{ is_first_batch() }} and {{ is_stale_topic() }};
-    insert into {{ relation }} select * from ({{ query }}) where {{ is_stale_topic() }};
-    reset variable stale_topics;
-{% endmacro %}

@@ -104,11 +104,12 @@ affinities as (
     from priors
 ),
 
+-- One number for a person and a level sorts sooner than the pair.
 ranked as (
     select
         affinities.*,
         row_number() over (
-            partition by affinities.recipient_number, levels.level_number
+            partition by cast(affinities.recipient_number as bigint) * 65536 + levels.level_number
             order by
                 affinities.affinity desc,
                 cast(affinities.score as float) desc,
