@@ -148,10 +148,14 @@ def large(trial: Trial, options: argparse.Namespace) -> Iterator[str]:
         trial.python("-c", SIMULATE, home, options.scale)
     build = ("run", "--stage", "marts")
     yield f"Bringing {options.scale * 20:g}M events up to date: {trial.tagging(*build):.1f} CPU s"
-    trial.review("https://example.edu/pages/3", "t5")
-    yield f"One review: {trial.tagging(*build):.1f} CPU s"
-    log = trial.folder / "latest.parquet"
-    next_campaign(options.scale).sink_parquet(log)
+    # A home that was kept has had some of these changes, so each run makes others.
+    earlier, reviews = len(list(trial.folder.glob("*.parquet"))), []
+    for number in range(options.repeats):
+        trial.review("https://example.edu/pages/3", f"t{(5 + 10 * earlier + number) % 150}")
+        reviews.append(trial.tagging(*build))
+    yield f"One review: {_median(reviews)}"
+    log = trial.folder / f"campaign {earlier}.parquet"
+    next_campaign(options.scale, earlier).sink_parquet(log)
     yield f"One new campaign, with its import: {trial.tagging(*build, log):.1f} CPU s"
 
 
@@ -255,7 +259,7 @@ def main() -> None:
     parser.add_argument("--beside", type=Path, help="another checkout, such as the last release")
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--campaigns", type=int, nargs="+", default=[300, 3000])
-    parser.add_argument("--repeats", type=int, default=3, help="of each small change")
+    parser.add_argument("--repeats", type=int, default=3, help="of each change but a large import")
     parser.add_argument("--scale", type=float, default=1, help="of `large`; 1 is 20M events")
     parser.add_argument("--keep", type=Path, help="a folder in which the homes are left")
     options = parser.parse_args()

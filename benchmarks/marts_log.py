@@ -47,15 +47,15 @@ def add_campaign(home: Home, folder: Path) -> None:
     import_file(home, folder / "extra.csv", ImportOptions())
 
 
-def next_campaign(scale: float) -> pl.LazyFrame:
-    """One more send as large as the others. It is the latest, so every age moves.
+def next_campaign(scale: float, earlier: int) -> pl.LazyFrame:
+    """One more send like the others, after `earlier` such. It is the latest, so every age moves.
 
     One in a hundred of its people is new, so everybody's number moves too.
     """
-    rng, count = np.random.default_rng(8), int(EVENTS * scale) * 35 // 100 // CAMPAIGNS
+    rng, count = np.random.default_rng(8 + earlier), int(EVENTS * scale) * 35 // 100 // CAMPAIGNS
     person = rng.choice(int(PEOPLE * scale * 1.01), count, replace=False)
-    sent, campaign = np.full(count, 361 * DAY), np.full(count, CAMPAIGNS)
-    page = CAMPAIGNS * LINKS_EACH + rng.integers(LINKS_EACH, size=count)
+    sent, campaign = np.full(count, (361 + 3 * earlier) * DAY), np.full(count, CAMPAIGNS + earlier)
+    page = campaign * LINKS_EACH + rng.integers(LINKS_EACH, size=count)
     clicked = sent + rng.uniform(600, DAY, count)
     return pl.concat(
         [
