@@ -120,7 +120,7 @@ class TopicSpace:
     def _match(self, features: PageFeatures) -> Match:
         vector, words = features.vector, self._words
         uses, early = words.uses(features.words)
-        titled = words.uses(features.title_words)[0].clip(max=1)
+        titled = words.named_in(features.title_words)
         named = uses / (uses + _MENTIONS_FOR_HALF)
         filed = words.among(features.filing.labels)
         for depth in range(2, self.depths.max() + 1):

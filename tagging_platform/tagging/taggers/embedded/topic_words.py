@@ -61,27 +61,34 @@ class TopicWords:
         return self._covered(self._details, text, _DESCRIPTION_USES_FOR_HALF)
 
     def uses(self, words: Sequence[str]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """How many times the whole name stands among these words, and from 0 to 1 how early.
-
-        "React Native" is no use of "React", where both are topics.
-        """
-        longest: dict[int, tuple[int, str]] = {}
-        for length in range(1, _LONGEST_NAME + 1):
-            runs = map("".join, zip(*(words[i:] for i in range(length)), strict=False))
-            longest |= {i: (i + length, k) for i, k in enumerate(runs) if k in self._topics_named}
-        counts, earliness, reached = Counter[str](), dict[str, float](), 0
-        for start, (end, key) in sorted(longest.items()):
-            if end > reached:
-                counts[key] += 1
-                earliness.setdefault(key, _EARLY_WORDS / (_EARLY_WORDS + start))
-                reached = end
+        """How many times the whole name stands among these words, and from 0 to 1 how early."""
+        starts = self._starts(words)
+        counts = {key: len(each) for key, each in starts.items()}
+        earliness = {key: _EARLY_WORDS / (_EARLY_WORDS + each[0]) for key, each in starts.items()}
         return self._by_name(counts), self._by_name(earliness)
+
+    def named_in(self, words: Sequence[str]) -> NDArray[np.float64]:
+        """1 where the whole name stands among these words."""
+        return self._by_name(dict.fromkeys(self._starts(words), 1))
 
     def among(self, labels: Iterable[str]) -> NDArray[np.float64]:
         """1 where one of the labels is the name."""
         parts = (part for label in labels for part in (label, *_ALTERNATIVES.split(label)))
         keys = ("".join(content_words(part.replace("_", " "))) for part in parts)
         return self._by_name(dict.fromkeys(keys, 1))
+
+    def _starts(self, words: Sequence[str]) -> Mapping[str, list[int]]:
+        """Where each name stands. "React Native" is no use of "React", where both are topics."""
+        longest: dict[int, tuple[int, str]] = {}
+        for length in range(1, _LONGEST_NAME + 1):
+            runs = map("".join, zip(*(words[i:] for i in range(length)), strict=False))
+            longest |= {i: (i + length, k) for i, k in enumerate(runs) if k in self._topics_named}
+        starts, reached = defaultdict[str, list[int]](list), 0
+        for start, (end, key) in sorted(longest.items()):
+            if end > reached:
+                starts[key].append(start)
+                reached = end
+        return starts
 
     def _by_name(self, counts: Mapping[str, float]) -> NDArray[np.float64]:
         found = np.zeros(len(self.is_phrase))
