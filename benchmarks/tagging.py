@@ -82,11 +82,14 @@ def read_collection(folder: Path) -> list[dict]:
         return [json.loads(line) for line in file]
 
 
+def is_test(page: dict) -> bool:
+    return hashlib.sha256(page["id"].encode()).digest()[0] % 10 < 3
+
+
 def split(folder: Path) -> tuple[list[dict], list[dict]]:
     """The reviews, and the test pages, on which nothing has been tuned."""
     pages = read_collection(folder)
-    is_test = {p["id"]: hashlib.sha256(p["id"].encode()).digest()[0] % 10 < 3 for p in pages}
-    return [p for p in pages if not is_test[p["id"]]], [p for p in pages if is_test[p["id"]]]
+    return [p for p in pages if not is_test(p)], [p for p in pages if is_test(p)]
 
 
 def run(command: list, **options: object) -> tuple[str, float]:
@@ -160,7 +163,7 @@ def main() -> None:
         reviews, test = split(taxonomy.parent)
         print(f"{taxonomy.parent.name}: {len(scheme)} topics, {len(test)} test pages", flush=True)
         with tempfile.TemporaryDirectory() as folder:
-            for given in ([], reviews[:200], reviews):
+            for given in ([], reviews[:20], reviews[:50], reviews[:200], reviews):
                 records, seconds = classify(taxonomy, test, given, Path(folder), fields)
                 figures = describe(scheme, test, records)
                 print(

@@ -82,12 +82,15 @@ def learn(home: Home, scheme_name: str = TAXONOMY, *, retrain: bool = False) -> 
     """Retrains and recertifies, with no paid call. `retrain` trains even on few new reviews."""
     from tagging_platform.tagging.quality.certificates import recertify  # noqa: PLC0415 - slow to import
 
+    taggers = Taggers(home)
+    # A model builds on the study of the site, which lapses with it.
+    if scheme_name == TAXONOMY and (tree := offered_scheme(home.state, home.exclusions_file)):
+        taggers.prepare(tree)
     with home.lock(f"learning-{scheme_name}"):
         scheme = offered_scheme(home.state, home.exclusions_file, scheme_name)
         inputs = _inputs(home, scheme) if scheme else None
         if scheme is None or inputs is None:
             return LearningReport()
-        taggers = Taggers(home)
         labelled = labelled_pages(home.state, home.exclusions_file, scheme_name)
         usable = [page for page in labelled if page.topics_in(scheme) is not None]
         # Other schemes are certified alike, but their tags come from stages of their own.

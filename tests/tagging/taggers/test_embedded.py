@@ -10,6 +10,7 @@ from tagging_platform.core.settings.tagging import ModelSettings
 from tagging_platform.storage.page import Page
 from tagging_platform.tagging.models.embedder import Embedder
 from tagging_platform.tagging.taggers.cached_answers import questions
+from tagging_platform.tagging.taggers.embedded import wording_ridge
 from tagging_platform.tagging.taggers.embedded.caution import caution, lowered
 from tagging_platform.tagging.taggers.embedded.features import content_words
 from tagging_platform.tagging.taggers.embedded.learned_model import LearnedModel, thaw
@@ -224,20 +225,41 @@ def test_reviews_teach_what_each_sites_sections_mean(tagger):
     assert {p: answer(taught, filed(*p)).primary.topic_id for p in meanings} == meanings
 
 
-@pytest.mark.parametrize(
-    ("doubtful_right", "is_review", "is_accepted"),
-    [(95, True, True), (70, True, False), (70, False, True)],
-)
-def test_tags_that_reviews_do_not_bear_out_fall_below_the_threshold(
-    doubtful_right, is_review, is_accepted
-):
-    """Of 300 out-of-fold tags, 200 are sure and nearly all right, and 100 barely pass."""
+def cut_for(right, stated, reviews):
+    """The caution of a model with these out-of-fold tags, of which the last are on reviews."""
     space = TopicSpace(Scheme([Topic("a", None, "Food")]), Embedder(ModelSettings()))
-    stated = np.repeat([0.99, 0.85], [200, 100])[:, None]
-    labels = 1.0 * np.r_[np.arange(200) < 195, np.arange(100) < doubtful_right][:, None]
-    given = [Prediction(each, each, is_off_topic=False) for each in stated]
-    cut = caution(space, given, labels, np.full(300, is_review))
+    given = [Prediction(each, each, is_off_topic=False) for each in stated[:, None]]
+    return caution(space, given, 1.0 * right[:, None], np.arange(len(right))[::-1] < reviews)
+
+
+@pytest.mark.parametrize(("doubtful_right", "is_accepted"), [(95, True), (70, False)])
+def test_tags_that_reviews_do_not_bear_out_fall_below_the_threshold(doubtful_right, is_accepted):
+    """Of 300 out-of-fold tags, 200 are sure and nearly all right, and 100 barely pass."""
+    right = np.r_[np.arange(200) < 195, np.arange(100) < doubtful_right]
+    cut = cut_for(right, np.repeat([0.99, 0.85], [200, 100]), reviews=300)
     sure, doubtful, unsure = lowered(
         Prediction(None, np.array([0.99, 0.85, 0.3]), is_off_topic=False), cut
     ).confidence
     assert (sure > 0.95, doubtful >= 0.8, unsure) == (True, is_accepted, pytest.approx(0.3))
+
+
+def test_neither_a_few_unlucky_reviews_nor_a_models_answers_move_the_caution():
+    stated, wrong_in_ten = np.r_[np.full(40, 0.5), np.linspace(0.88, 0.98, 10)], np.arange(50) < 48
+    usual = cut_for(np.full(50, fill_value=True), stated, reviews=50)
+    assert cut_for(wrong_in_ten, stated, reviews=50) == usual
+    taught = [cut_for(np.full(50, is_right), stated, reviews=0) for is_right in (True, False)]
+    assert taught[0] == taught[1] > usual
+
+
+def test_reviews_teach_which_topics_names_can_be_trusted():
+    """No two pages are alike. Naming the first topic means it, and naming the second does not."""
+    named = np.random.default_rng(0).random((200, 2, 1)) < 0.5
+    table, labels = named.astype("f4"), named[..., 0] * [1.0, 0.0]
+    arrays, left_out = wording_ridge.fit(np.eye(200, dtype="f4"), table, labels)
+    unseen = wording_ridge.predict(arrays, np.zeros((1, 200), "f4"), np.ones((1, 2, 1), "f4"))
+    assert unseen[0] == pytest.approx([1, 0], abs=0.06)
+    # A page's own label must not reach its score, on which the ranker is fitted.
+    page = named.all(axis=1).argmax()
+    labels[page] = 0, 1
+    flipped = wording_ridge.fit(np.eye(200, dtype="f4"), table, labels)[1]
+    assert flipped[page] == pytest.approx(left_out[page], abs=1e-3)

@@ -2,19 +2,22 @@
 
 import random
 
+import numpy as np
 import pytest
 
 from tagging_platform.core.settings.tagging import ModelSettings
+from tagging_platform.storage.lake.layout import MODELS
 from tagging_platform.storage.page import Page
 from tagging_platform.storage.state.schema.tags import learned_models
 from tagging_platform.tagging.quality.retraining import is_learning_due, learn
 from tagging_platform.tagging.taggers import site_study
-from tagging_platform.tagging.taggers.embedded import site_model
+from tagging_platform.tagging.taggers.embedded import identity, site_model
 from tagging_platform.tagging.taggers.embedded.identity import PAGES
+from tagging_platform.tagging.taggers.embedded.learned_model import LearnedModel, freeze, thaw
 from tagging_platform.tagging.taggers.embedded.tagger import EmbeddedTagger
 from tagging_platform.tagging.tags.answers import Subject
 from tests.seeds import seed_page
-from tests.tagging.campus import TREE, in_force, publish_tree, run_stage, select, url
+from tests.tagging.campus import TREE, in_force, publish_tree, review, run_stage, select, url
 
 pytestmark = pytest.mark.slow
 
@@ -86,3 +89,32 @@ def test_a_home_is_studied_when_it_has_enough_pages_and_when_they_double(home):
     seed_page(home, url("last"), "Tort reform", "The court held that the statute bars the claim.")
     assert add(FEWEST + 3, 2 * FEWEST) == f"{MODEL}+pages.v2"
     assert sorted(select(home, learned_models.c.pages)) == [(FEWEST + 1,), (2 * FEWEST + 2,)]
+
+
+def test_models_of_an_older_recipe_lapse_and_the_site_is_studied_and_learned_again(
+    home, monkeypatch
+):
+    publish_tree(home)
+    pages = list(invent(61))
+    for number, page in enumerate(pages[:60]):
+        seed_page(home, url(f"p{number}"), *page)
+    with monkeypatch.context() as older:
+        older.setattr(identity, "RECIPE", identity.RECIPE - 1)
+        run_stage(home)
+        # House habits, which only reviews can teach.
+        for number, topic_id in enumerate(["drones", "dining", "housing"] * 14):
+            review(home, f"p{number}", topic_id)
+        assert learn(home).training.is_adopted
+        assert not is_learning_due(home)
+    unreadable = home.lake.store(MODELS, freeze({"main": {"old": np.zeros(1)}}), ".npz")
+    with home.state.write() as connection:
+        connection.execute(learned_models.update().values(model_key=unreadable))
+
+    assert is_learning_due(home)
+    assert learn(home).training.is_adopted
+    seed_page(home, url("new"), *pages[60])
+    run_stage(home)
+    assert in_force(home, "new", ["topic_id", "model"])[0] == ("drones", f"{MODEL}+reviews.v4")
+    key = max(select(home, *learned_models.c["version", "model_key"]))[1]
+    model = LearnedModel.from_arrays(thaw(home.lake.read(key), "main"), None)
+    assert (len(model.corpus.vectors), len(model.site.corpus.vectors)) == (42, 60)

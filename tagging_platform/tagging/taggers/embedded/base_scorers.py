@@ -11,9 +11,11 @@ import numpy as np
 from scipy import linalg
 
 from tagging_platform.tagging.models.embedder import Vectors
+from tagging_platform.tagging.taggers.embedded import wording_ridge
 from tagging_platform.tagging.taggers.embedded.kernels import Arrays, Similarities
+from tagging_platform.tagging.taggers.embedded.site_model import WEIGHTS
 from tagging_platform.tagging.taggers.embedded.topic_space import Evidence, Scores, TopicSpace
-from tagging_platform.tagging.taggers.embedded.zero_shot import WEIGHTS, weigh
+from tagging_platform.tagging.taggers.embedded.zero_shot import weigh
 
 _RIDGE = 0.5
 _PRIOR_PAGES = 2
@@ -31,18 +33,20 @@ class BaseScorers:
     def fit(
         cls, space: TopicSpace, similarities: Similarities, matches: Evidence, labels: Scores
     ) -> tuple[Self, Evidence]:
-        """`labels` is 1 where a page has a topic."""
-        votes = _votes(labels)
+        """`matches` is a site model's evidence, and `labels` is 1 where a page has a topic."""
+        votes, wording, whole = _votes(labels), weigh(matches, WEIGHTS.ranking), matches["whole"]
         arrays, ridge = {"labels": labels}, {}
         for name, kernel in similarities.kernels().items():
             inverse = linalg.inv(kernel + np.float32(_RIDGE) * np.eye(len(kernel), dtype="f4"))
             targets = {name: votes}
             if name == "blend":
                 targets["branch"] = space.roll_up(labels, np.maximum)
+                table = wording_ridge.signals(space, matches, wording)
+                parameters, ridge["chance"] = wording_ridge.fit(inverse, table, labels)
+                arrays |= parameters
             for signal, target in targets.items():
                 arrays[signal] = inverse @ target.astype(np.float32)
                 ridge[signal] = target - arrays[signal] / np.diag(inverse)[:, None]
-        wording, whole = weigh(matches, WEIGHTS.ranking), matches["whole"]
         arrays["filings"] = _filings(matches, space.roll_up(labels, np.maximum))
         # The topic's own wording counts as one page of its prototype.
         arrays["meaning_norms"] = 1 + (votes * (similarities.meaning @ votes + 2 * whole)).sum(
@@ -60,6 +64,8 @@ class BaseScorers:
         kernels = similarities.kernels()
         kernels["branch"] = kernels["blend"]
         ridge = {name: np.asarray(k @ self.arrays[name], float) for name, k in kernels.items()}
+        table = wording_ridge.signals(self.space, matches, weigh(matches, WEIGHTS.ranking))
+        ridge["chance"] = wording_ridge.predict(self.arrays, kernels["blend"], table)
         return self._evidence(similarities, matches, ridge, np.zeros_like(ridge["blend"]))
 
     def _evidence(
@@ -85,6 +91,7 @@ class BaseScorers:
             **ridge,
             "wording": wording,
             "blend_root": np.sqrt(ridge["blend"].clip(min=0)),
+            "chance_root": np.sqrt(ridge["chance"].clip(min=0)),
             "parent": ridge["branch"][:, space.parents],
             "cluster": ridge["branch"][:, [lineage[0] for lineage in space.lineages]],
             "prototype": prototype(similarities.meaning, matches["whole"], arrays["meaning_norms"]),

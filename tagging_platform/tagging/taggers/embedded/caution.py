@@ -15,12 +15,13 @@ from tagging_platform.tagging.taggers.embedded.topic_space import Scores, TopicS
 from tagging_platform.tagging.taggers.embedded.zero_shot import Prediction
 
 _SURE_FROM = special.logit(TaggingSettings().accept_threshold)
-_LEAST_PRECISION, _RISK = 0.9, 0.25
-# The model's own word counts as this many tags, less an optimism that fades as its pages grow.
-_PRIOR_TAGS, _OPTIMISM = 60, 0.3
-# A stronger model's answers leave the weights as they are, so only reviews bring on the cut.
-_REVIEWS_FOR_WHOLE_CUT = 40
-_STEPS = np.arange(0, 1.51, 0.05)
+_LEAST_PRECISION = 0.9
+# Every model gets this cut over the root of its reviews. How a few dozen out-of-fold tags happen
+# to fall says less of its precision than their number does.
+_OPTIMISM, _FEWEST_REVIEWS = 3.5, 20
+# The model's own word counts as this many tags.
+_PRIOR_TAGS = 60
+_STEP, _MOST_CUT = 0.05, 1.5
 
 
 def caution(
@@ -32,17 +33,18 @@ def caution(
     """The least cut in log odds after which the accepted tags are likely to be precise enough."""
     confidences = np.array([each.confidence * (not each.is_off_topic) for each in out_of_fold])
     is_right = space.roll_up(labels, np.maximum) > 0
-    for cut in _STEPS:
+    least = _OPTIMISM / np.sqrt(max(is_review.sum(), _FEWEST_REVIEWS))
+    for cut in np.arange(least, _MOST_CUT, _STEP):
         threshold = special.expit(_SURE_FROM + cut)
         is_sure = confidences >= threshold
         is_tag = is_sure & (space.roll_up(1.0 * is_sure) == 1)
         stated = confidences[is_tag].mean() if is_tag.any() else threshold
-        expected = _PRIOR_TAGS * (stated - _OPTIMISM / np.sqrt(len(labels)))
         verdicts = is_right[is_tag & is_review[:, None]]
-        right, wrong = expected + verdicts.sum(), _PRIOR_TAGS - expected + (~verdicts).sum()
-        if special.betainc(right, wrong, _LEAST_PRECISION) <= _RISK:
+        if _PRIOR_TAGS * stated + verdicts.sum() >= _LEAST_PRECISION * (
+            _PRIOR_TAGS + len(verdicts)
+        ):
             break
-    return float(cut * min(1, is_review.sum() / _REVIEWS_FOR_WHOLE_CUT))
+    return float(cut)
 
 
 def lowered(prediction: Prediction, cut: float) -> Prediction:

@@ -7,7 +7,7 @@ from tagging_platform.taxonomy.scheme import Scheme
 
 # Raise it whenever a change to this package alters an answer. Certificates and learned models
 # then lapse, and the next run learns from the reviews again.
-RECIPE = 5
+RECIPE = 6
 REVIEWS, PAGES = "reviews", "pages"
 
 

@@ -13,6 +13,7 @@ from tagging_platform.tagging.taggers.embedded.caution import caution, lowered
 from tagging_platform.tagging.taggers.embedded.features import PageFeatures
 from tagging_platform.tagging.taggers.embedded.kernels import Arrays, TrainingCorpus
 from tagging_platform.tagging.taggers.embedded.ranker import CalibratedRanker
+from tagging_platform.tagging.taggers.embedded.site_model import SiteModel
 from tagging_platform.tagging.taggers.embedded.topic_space import TopicSpace, rows_of
 from tagging_platform.tagging.taggers.embedded.zero_shot import Prediction
 
@@ -21,26 +22,28 @@ FOLDS = 10
 
 @dataclass(frozen=True)
 class LearnedModel:
-    """An immutable trained model: the corpus, the base scorers, the ranker and its caution."""
+    """An immutable trained model, which builds on what the site's pages taught with no labels."""
 
+    site: SiteModel
     corpus: TrainingCorpus
     scorers: BaseScorers
     ranker: CalibratedRanker
     cut: float
 
     def predict(self, features: PageFeatures) -> Prediction:
-        matches = self.ranker.space.matches([features])
+        matches = self.site.evidence([features])
         evidence = self.scorers.evidence(self.corpus.similarities([features]), matches)
         return lowered(self.ranker.predict(evidence)[0], self.cut)
 
     def arrays(self) -> Arrays:
-        parts = (self.corpus.arrays(), self.scorers.arrays, self.ranker.arrays)
+        parts = (self.corpus.arrays(), self.scorers.arrays, self.ranker.arrays, self.site.arrays())
         named = {f"{i}.{key}": array for i, part in enumerate(parts) for key, array in part.items()}
         return named | {"cut": np.array(self.cut)}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, space: TopicSpace) -> Self:
         return cls(
+            SiteModel.from_arrays(_under(arrays, "3"), space),
             TrainingCorpus.from_arrays(_under(arrays, "0")),
             BaseScorers(space, _under(arrays, "1")),
             CalibratedRanker(space, _under(arrays, "2")),
@@ -65,7 +68,7 @@ def thaw(frozen: bytes | None, name: str) -> Arrays:
 
 
 def train(
-    space: TopicSpace,
+    site: SiteModel,
     page_features: Sequence[PageFeatures],
     topic_ids: Sequence[Collection[str]],
     is_review: NDArray[np.bool_],
@@ -74,9 +77,9 @@ def train(
 
     The pages must differ from each other, and each fold must leave a page with a topic.
     """
-    corpus = TrainingCorpus.of(page_features)
+    space, corpus = site.space, TrainingCorpus.of(page_features)
     similarities = corpus.similarities(page_features)
-    matches = space.matches(page_features)
+    matches = site.evidence(page_features)
     labels = np.zeros((len(page_features), len(space.ids)))
     for row, topics in zip(labels, topic_ids, strict=True):
         row[[space.index[topic_id] for topic_id in topics]] = 1
@@ -97,7 +100,7 @@ def train(
         predictions.update(zip(held_out.tolist(), ranker.predict(evidence), strict=True))
     out_of_fold = [predictions[page] for page in range(len(page_features))]
     cut = caution(space, out_of_fold, labels, is_review)
-    model = LearnedModel(corpus, *fit(np.sort(pages)), cut)
+    model = LearnedModel(site, corpus, *fit(np.sort(pages)), cut)
     return model, [lowered(prediction, cut) for prediction in out_of_fold]
 
 

@@ -17,13 +17,14 @@ from scipy import optimize, special
 
 from tagging_platform.tagging.taggers.embedded import zero_shot
 from tagging_platform.tagging.taggers.embedded.kernels import Arrays
+from tagging_platform.tagging.taggers.embedded.site_model import WEIGHTS
 from tagging_platform.tagging.taggers.embedded.topic_space import (
     Evidence,
     Scores,
     TopicSpace,
     rows_of,
 )
-from tagging_platform.tagging.taggers.embedded.zero_shot import WEIGHTS, Candidates, Prediction
+from tagging_platform.tagging.taggers.embedded.zero_shot import Candidates, Prediction
 
 
 class Prior(NamedTuple):
@@ -38,7 +39,7 @@ SIGNALS = (
     *WEIGHTS.ranking,
     *("is_grouping", "filing", "meaning", "words", "opening", "blend", "blend_root", "parent"),
     *("cluster", "prototype", "words_prototype", "pages", "is_unseen"),
-    *("usual_wording", "own_wording"),
+    *("usual_wording", "own_wording", "chance", "chance_root"),
 )
 _BEST_BENEATH = (
     "wording",
@@ -55,10 +56,12 @@ _BEST_BENEATH = (
     "in_opening",
     "titled",
     "early",
+    "chance",
+    "chance_root",
 )
 _SHORTLIST = 40
-_RANKING_PENALTY = 30.0
-_CONFIDENCE_PENALTY = 10.0
+_RANKING_PENALTY = 100.0
+_CONFIDENCE_PENALTY = 50.0
 _TOPIC_PENALTY = 2.0
 # A page is off topic if it is farther from every prototype than all but this share of reviews.
 _OFF_TOPIC_SHARE = 0.02

@@ -55,6 +55,14 @@ class _Reader:
             return self.model.predict(features)
         return zero_shot.predict(self.space, self.space.matches([features]))[0]
 
+    def site(self, sample: Sequence[PageFeatures]) -> site_model.SiteModel:
+        """What it has studied, unless a study of this sample would be the larger."""
+        sample, model = sample[-site_model.MOST_PAGES :], self.model
+        studied = model.site if isinstance(model, learned_model.LearnedModel) else model
+        if studied and len(studied.corpus.vectors) >= len(sample):
+            return studied
+        return site_model.SiteModel.fit(self.space, sample)
+
 
 class EmbeddedTagger:
     """Zero-shot unless made by `with_model`. No answer depends on the rest of the batch."""
@@ -128,9 +136,10 @@ class EmbeddedTagger:
         with threadpool_limits(self._settings.embedder_threads):
             for name, chosen in self._samples(readings).items():
                 if sum(bool(topic_ids[i]) for i in chosen) >= 2 * learned_model.FOLDS:
+                    sample = [readings[i].features for i in chosen]
                     model, predictions = learned_model.train(
-                        self._readers[name].space,
-                        [readings[i].features for i in chosen],
+                        self._readers[name].site(sample),
+                        sample,
                         [topic_ids[i] for i in chosen],
                         is_review=np.array(chosen) >= lessons,
                     )
