@@ -8,7 +8,7 @@ a topic of that depth is made of.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import compress, product
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -24,6 +24,9 @@ NEVER = 2.0
 _GRID = np.r_[0.9999, 0.9995, 0.999, 0.998, 0.997, np.arange(995, 499, -5) / 1000]
 _SMALLEST_START, _LARGEST_START = 0.1, 0.25
 _MOST_AUDITS_FACTOR = 50
+# A model that is proved to miss the target by this much has nothing accepted.
+_POOR_BY = 0.15
+_FEWEST_TO_JUDGE = 15
 
 
 @dataclass(frozen=True)
@@ -167,6 +170,11 @@ def _passes(accepted: int, wrong: int, target: float) -> bool:
     return accepted > 0 and bool(special.bdtr(wrong, accepted, 1 - target) <= RISK)
 
 
+def _misses(count: _Count, target: float) -> bool:
+    accepted, wrong, _ = count
+    return wrong > 0 and bool(special.bdtrc(wrong - 1, accepted, 1 - target) <= RISK)
+
+
 def _start(counts: Sequence[_Count], target: float) -> int:
     """Where the model's own confidences promise the clearest pass, on enough pages.
 
@@ -186,14 +194,21 @@ def _fallback(
     audits: Audits, deeper: NDArray[np.float64], depth: int, target: float, default: float
 ) -> float:
     """The setting, unless the audits prove it too lenient: then the best guess at a safe one."""
-    accepted, wrong, _ = audits.count(np.maximum(deeper, default), depth)
-    if wrong == 0 or special.bdtrc(wrong - 1, accepted, 1 - target) > RISK:
-        return default
-    for step in _GRID[default < _GRID][::-1]:
-        accepted, wrong, _ = audits.count(np.maximum(deeper, step), depth)
-        if accepted and wrong <= (1 - target) * accepted:
-            return float(step)
-    return NEVER
+    steps = np.r_[default, _GRID[default < _GRID][::-1]]
+    counts = audits.counts(np.maximum(deeper, steps[:, None]), depth)
+    if depth > 1 and _misses(counts[0], target):
+        # These pages keep a broader topic, whose certificate a doubtful one here would cost.
+        meets = (c.accepted > 0 and c.wrong <= (1 - target) * c.accepted for c in counts)
+        return float(next(compress(steps, meets), NEVER))
+    if _misses(counts[0], max(target - _POOR_BY, 0)):
+        return NEVER
+    # At the top a page is left with nothing, so two wrong tags among the surest must not decide.
+    at = 0
+    while _misses(counts[at], target):
+        if at + 1 == len(steps) or counts[at + 1].accepted < _FEWEST_TO_JUDGE:
+            return NEVER if counts[at].accepted >= fewest_audits(target) else float(steps[at])
+        at += 1
+    return float(steps[at])
 
 
 def _audits_needed(first: _Count, pages: int, target: float) -> int | None:

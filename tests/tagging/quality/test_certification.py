@@ -43,6 +43,32 @@ def test_a_setting_that_the_audits_refute_stops_accepting():
     assert cluster.threshold == NEVER
 
 
+def test_a_few_sure_but_wrong_tags_raise_the_setting_and_do_not_end_all_tagging():
+    """No threshold is seen to reach 94%, but only the doubtful tags are proved to miss it."""
+    sure = (55, 0.97, 0.97, "housing"), (5, 0.97, 0.97, "drones")
+    doubtful = (28, 0.85, 0.85, "housing"), (12, 0.85, 0.85, "drones")
+    cluster = certify(*sure, *doubtful)[0]
+    assert (cluster.is_certified, cluster.threshold, cluster.accepted) == (False, 0.855, 60)
+
+
+@pytest.mark.parametrize(("times", "threshold"), [(1, None), (5, NEVER)])
+def test_where_no_threshold_helps_it_takes_many_audits_to_end_all_tagging(times, threshold):
+    groups = (17 * times, 0.8, 0.8, "housing"), (4 * times, 0.8, 0.8, "drones")
+    assert certify(*groups, (1, 0.99, 0.99, "housing"))[0].threshold == threshold
+
+
+def test_a_doubtful_depth_gives_way_so_that_the_one_above_is_certified():
+    sure = (55, 0.99, 0.97, "housing"), (5, 0.99, 0.97, "dining")
+    doubtful = (28, 0.99, 0.85, "housing"), (12, 0.99, 0.85, "dining")
+    cluster, leaf, _ = certify(*sure, *doubtful)
+    assert (cluster.is_certified, cluster.accepted, leaf.threshold) == (True, 100, NEVER)
+
+
+def test_a_poor_model_does_not_escape_by_its_few_surest_tags():
+    rest = (50, 0.9, 0.9, "housing"), (50, 0.9, 0.9, "drones")
+    assert certify((15, 0.99, 0.99, "housing"), *rest)[0].threshold == NEVER
+
+
 def test_a_depth_is_not_certified_beneath_one_that_is_not():
     cluster, leaf, _ = certify((50, 0.99, 0.99, "housing"), (9, 0.99, 0.4, "drones"))
     assert (leaf.accepted, leaf.wrong) == (50, 0)
