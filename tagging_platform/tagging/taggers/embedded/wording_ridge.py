@@ -1,6 +1,6 @@
 """Kernel ridge regression that also learns how far each topic's own wording can be trusted.
 
-On one blog every post that says "Python" is tagged so, and few of those that say "Design". So each
+Every post that says "Python" may be on Python, while few that say "design" are on Design. So each
 topic has its own slopes on the signals of its wording, shrunk towards those of all topics, and
 similar reviewed pages explain what the slopes leave over.
 """
