@@ -54,7 +54,7 @@ def mart_sources(context: dg.AssetExecutionContext, marts: dg.ResourceParam[Mart
 
 @dg.asset(
     group_name="modelling",
-    kinds={"scikitlearn"},
+    kinds={"scipy"},
     deps=[mart_sources],
     code_version=VERSION,
     pool=POOL,

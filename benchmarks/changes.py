@@ -53,6 +53,8 @@ class Trial:
     def environment(self) -> dict[str, str]:
         return os.environ | {
             "PYTHONPATH": str(self.checkout),
+            # As when installed, both checkouts run from bytecode, which the first command writes.
+            "PYTHONDONTWRITEBYTECODE": "",
             "TAGGING_HOME": str(self.folder / "home"),
             "TAGGING_CRAWL__ALLOW_HOSTS": json.dumps([self.site.host]),
         }

@@ -5,7 +5,6 @@ they show which pages belong together and what those pages are about. This is a 
 multinomials fitted by EM, with each link's rate measured against what its readers were sent.
 """
 
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -15,7 +14,6 @@ import polars as pl
 from scipy import sparse
 from scipy.linalg import cho_factor, cho_solve
 from scipy.special import expit, logsumexp, softmax
-from threadpoolctl import threadpool_limits
 
 from tagging_platform.marts.predictions.catalogue import Catalogue, Floats, Integers
 from tagging_platform.marts.predictions.exposure import (
@@ -27,6 +25,7 @@ from tagging_platform.marts.predictions.exposure import (
 )
 from tagging_platform.marts.predictions.history import History
 from tagging_platform.marts.predictions.memo import Memo
+from tagging_platform.marts.predictions.spectral_clusters import spectral_clusters
 
 FEWEST_GROUPS, MOST_GROUPS = 4, 16
 MOST_READERS = 5000
@@ -217,33 +216,9 @@ def starting_groups(readers: History, today: float, memo: Memo) -> Floats:
     count = min(readers.people // READERS_PER_GROUP, read.shape[1] // 2, MOST_GROUPS)
     if count < FEWEST_GROUPS:
         return np.ones((readers.people, 1), np.float32)
-    kept = memo.under(read, count).arrays(lambda: {"clusters": _clusters(read, count)})
+    # EM from a random start would merge some groups and split others.
+    kept = memo.under(read, count).arrays(lambda: {"clusters": spectral_clusters(read, count)})
     return np.asarray(np.eye(count, dtype=np.float32)[kept["clusters"]])
-
-
-def _clusters(read: sparse.csr_array, count: int) -> Integers:
-    """Spectral clustering, since EM from a random start merges some groups and splits others."""
-    from sklearn.cluster import KMeans  # noqa: PLC0415 - slow to import
-    from sklearn.exceptions import ConvergenceWarning  # noqa: PLC0415
-    from sklearn.preprocessing import normalize  # noqa: PLC0415
-    from sklearn.utils.extmath import randomized_svd  # noqa: PLC0415
-
-    by_person = sparse.diags_array((read.sum(axis=1) + 1) ** -0.5)
-    by_page = sparse.diags_array((read.sum(axis=0) + 5) ** -0.5)
-    people, strengths, _ = randomized_svd(
-        by_person @ read @ by_page, count + 1, n_iter=4, random_state=0
-    )
-    # The first direction says only how much each person reads.
-    places = normalize(people[:, 1:] * strengths[1:] ** 2)
-    # People's order differs from home to home, and must not decide where the groups start.
-    in_order = places[np.argsort(places[:, 0], kind="stable")]
-    # scikit-learn's own threads are loaded only now, so an earlier limit has missed them.
-    with (
-        threadpool_limits(1),
-        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
-    ):
-        clusters = KMeans(count, n_init=1, max_iter=20, random_state=0).fit(in_order)
-        return np.asarray(clusters.predict(places))
 
 
 def _topic_lifts(catalogue: Catalogue, lifts: Floats, sureness: Floats) -> Floats:
