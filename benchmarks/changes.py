@@ -17,12 +17,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 
 import psutil
@@ -48,6 +49,8 @@ class Trial:
     checkout: Path
     folder: Path
     site: web.Site
+    hours: Iterator[int] = field(default_factory=count, init=False)
+    """Counts the home's campaigns, which are sent an hour apart."""
 
     @property
     def environment(self) -> dict[str, str]:
@@ -86,7 +89,7 @@ class Trial:
 
     def log(self, urls: Sequence[str], campaigns: int, rows: int) -> Path:
         chance, lines = random.Random(0), []
-        for number in (next(_numbers) for _ in range(campaigns)):
+        for number in islice(self.hours, campaigns):
             for row in range(rows):
                 at = SENT_AT + timedelta(hours=number, minutes=row)
                 person = f"reader{chance.randrange(2000)}@example.org"
@@ -135,13 +138,18 @@ def growth(trial: Trial, _options: argparse.Namespace) -> Iterator[str]:
 
 
 def campaigns(trial: Trial, options: argparse.Namespace) -> Iterator[str]:
-    urls, held = trial.warm_up(), 0
-    for wanted in options.campaigns:
-        seconds = trial.tagging("run", trial.log(urls, wanted - held, 20))
-        yield f"Loading {wanted - held:,} campaigns: {seconds:.1f} CPU s"
-        held = wanted
-        runs = [trial.tagging("run", trial.log(urls, 1, 100)) for _ in range(options.repeats)]
-        yield f"A 100-row file with {held:,} held: {_median(runs)}"
+    """Each size has a home, and they take turns, so a change in the machine's speed meets all."""
+    homes, runs = {}, defaultdict(list)
+    for held in options.campaigns:
+        (own := replace(trial, folder=trial.folder / str(held))).folder.mkdir(exist_ok=True)
+        urls = own.warm_up()
+        yield f"Loading {held:,} campaigns: {own.tagging('run', own.log(urls, held, 20)):.1f} CPU s"
+        homes[held] = own, urls
+    for _ in range(options.repeats):
+        for held, (own, urls) in homes.items():
+            runs[held].append(own.tagging("run", own.log(urls, 1, 100)))
+    for held, seconds in runs.items():
+        yield f"A 100-row file with {held:,} held: {_median(seconds)}"
 
 
 def large(trial: Trial, options: argparse.Namespace) -> Iterator[str]:

@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from more_itertools import peekable
+
 from tagging_platform.activation.publishing.targets import TITLES, Target
 from tagging_platform.activation.writeback.run_history import last_run
 from tagging_platform.activation.writeback.sync_store import Sync
@@ -66,7 +68,9 @@ def run_due_work(home: Home, stage: str | None = None) -> None:
     if stage in (None, "tags", "topics"):
         queue_unread(home)
     steps = [each for each in order.ORDER if _is_wanted(each, stage)]
-    if not any(each.due(home) for each in steps):
+    # Lazily, since what is due for a step depends on those before it.
+    due = peekable((each, work) for each in steps if (work := each.due(home)))
+    if not due:
         say("No work is due, and the marts are up to date.")
         return
     with step("Starting Dagster"), ThreadPoolExecutor() as meanwhile:
@@ -77,9 +81,8 @@ def run_due_work(home: Home, stage: str | None = None) -> None:
         parsing.result()
         launcher = Launcher(home)
     with closing(launcher):
-        for each in steps:
-            if work := each.due(home):
-                _RUNNERS[each](launcher, work, stage)
+        for each, work in due:
+            _RUNNERS[each](launcher, work, stage)
 
 
 def _is_wanted(each: order.Step, stage: str | None) -> bool:

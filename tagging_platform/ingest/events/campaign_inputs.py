@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from types import MappingProxyType
 
@@ -21,7 +21,7 @@ from tagging_platform.ingest.bronze.list_placement import (
 from tagging_platform.ingest.events.future_events import with_future_rejected
 from tagging_platform.storage.lake import Lake
 from tagging_platform.storage.lake.layout import BRONZE_EVENTS
-from tagging_platform.storage.state.database import State
+from tagging_platform.storage.state.database import Revision, State
 from tagging_platform.storage.state.schema.campaigns import campaigns
 from tagging_platform.storage.state.schema.imports import import_campaigns
 
@@ -43,26 +43,36 @@ class CampaignInputs:
     # the same file is read under another list.
     versions: frozenset[str] = frozenset()
     previous_versions: frozenset[str] = frozenset()
+    _by_rules: dict[str, str] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def fingerprint(self, rules: str) -> str:
-        sets = (self.versions, self.token_parameters, self.trap_links, self.previous_versions)
-        return fingerprint(rules, *map(sorted, sets))
+        if rules not in self._by_rules:
+            sets = (self.versions, self.token_parameters, self.trap_links, self.previous_versions)
+            self._by_rules[rules] = fingerprint(rules, *map(sorted, sets))
+        return self._by_rules[rules]
 
 
 def campaign_inputs(state: State) -> Mapping[str, CampaignInputs]:
     """By key, every campaign that has an import."""
+    return _inputs_at(state, state.revision())
+
+
+@lru_cache(maxsize=1)
+def _inputs_at(state: State, _revision: Revision) -> Mapping[str, CampaignInputs]:
+    """A run asks some fifteen times. Whatever changes an import raises the revision."""
     columns = [
         sa.cast(each, sa.Text) if isinstance(each.type, sa.JSON) else each
         for each in SHARES.selected_columns
     ]
     query = SHARES.with_only_columns(*columns, campaigns.c.name.label("settled_name"))
     with state.read() as connection:
-        return _inputs_of(tuple(connection.execute(query.join_from(import_campaigns, campaigns))))
+        shares = connection.execute(query.join_from(import_campaigns, campaigns)).all()
+    return _inputs_of(tuple(shares))
 
 
 @lru_cache(maxsize=1)
 def _inputs_of(shares: tuple[Share, ...]) -> Mapping[str, CampaignInputs]:
-    """A run asks some fifteen times, and nearly always finds the same rows."""
+    """Most revisions leave the imports as they were."""
     by_key: dict[str, list[Share]] = defaultdict(list)
     traps: dict[str, set[str]] = defaultdict(set)
     for share in without_replaced(shares):

@@ -10,6 +10,8 @@ from tagging_platform.marts.predictions.catalogue import Floats, Integers
 
 _SPARE_DIRECTIONS, _POWER_ROUNDS = 10, 4
 _K_MEANS_ROUNDS = 20
+# Of a squared distance between unit vectors, in single precision.
+_ROUNDING_ERROR = 1e-5
 
 
 def spectral_clusters(read: sparse.csr_array, count: int) -> Integers:
@@ -42,10 +44,10 @@ def leading_directions(matrix: sparse.csr_array, count: int) -> tuple[Floats, Fl
 
 
 def k_means(points: Floats, count: int) -> Floats:
-    """The centres, by Lloyd's method."""
+    """At most `count` centres, by Lloyd's method."""
     centres = _spread_out(points, count)
     for _ in range(_K_MEANS_ROUNDS):
-        members = np.eye(count, dtype=points.dtype)[_nearest(points, centres)].T
+        members = np.eye(len(centres), dtype=points.dtype)[_nearest(points, centres)].T
         sizes = members.sum(axis=1, keepdims=True)
         np.divide(members @ points, sizes, out=centres, where=sizes > 0)
     return centres
@@ -56,7 +58,7 @@ def _spread_out(points: Floats, count: int) -> Floats:
     chance = np.random.RandomState(0)
     chosen = [int(chance.uniform() * len(points))]
     [gaps] = _squared_distances(points[chosen], points)
-    while len(chosen) < count:
+    while len(chosen) < count and gaps.max() > _ROUNDING_ERROR:
         totals = gaps.cumsum(dtype=np.float64)
         drawn = totals.searchsorted(totals[-1] * chance.uniform(size=2 + int(np.log(count))))
         gaps_with = np.minimum(gaps, _squared_distances(points[drawn], points))

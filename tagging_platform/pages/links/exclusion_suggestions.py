@@ -25,18 +25,23 @@ class SuggestedExclusion:
 
 def suggest_exclusions(state: State, exclusions_file: Path) -> list[SuggestedExclusion]:
     """The most widespread first. None is excluded until the user puts it in `exclusions.json`."""
-    in_sends = campaign_links.join(campaigns).join(links)
     is_send = campaigns.c.kind == "email"
-    sends = sa.func.count(sa.distinct(campaigns.c.campaign_key))
+    has_link = sa.exists().where(campaign_links.c.campaign_key == campaigns.c.campaign_key)
+    # Counted by id before the links are joined, since there is a row for every send of each.
+    uses = (
+        sa.select(campaign_links.c.link_id, sa.func.count().label("sends"))
+        .join_from(campaign_links, campaigns)
+        .where(is_send)
+        .group_by(campaign_links.c.link_id)
+        .subquery()
+    )
     with state.read() as connection:
-        total = connection.scalar(sa.select(sends).select_from(in_sends).where(is_send)) or 0
+        total = connection.execute(sa.select(sa.func.count()).where(is_send, has_link)).scalar_one()
         recurring = connection.execute(
-            sa.select(links.c.url, links.c.host, sends.label("sends"))
-            .select_from(in_sends)
-            .where(is_send, links.c.is_taggable)
-            .group_by(links.c.url, links.c.host)
-            .having(sends >= max(MIN_SENDS, MIN_SHARE * total))
-            .order_by(sends.desc(), links.c.url)
+            sa.select(links.c.url, links.c.host, uses.c.sends)
+            .join_from(uses, links, uses.c.link_id == links.c.link_id)
+            .where(links.c.is_taggable, uses.c.sends >= max(MIN_SENDS, MIN_SHARE * total))
+            .order_by(uses.c.sends.desc(), links.c.url)
         ).all()
     exclusions = load_exclusions(exclusions_file)
     return [

@@ -24,9 +24,9 @@ class FolderLake(Lake):
             revoke(draft)
 
     def local_path(self, key: str) -> Path:
-        if not self.exists(key):
+        if not (path := self.root / key).is_file():
             raise FileNotFoundError(f"The lake has no {key}")
-        return self.root / key
+        return path
 
     def exists(self, key: str) -> bool:
         return (self.root / key).is_file()

@@ -24,5 +24,5 @@ def read_frame(connection: sa.Connection, query: sa.Select[*tuple[Any, ...]]) ->
         name: next(dtype for kind, dtype in _POLARS_TYPES if isinstance(column.type, kind))
         for name, column in query.selected_columns.items()
     }
-    rows = [tuple(row) for row in connection.execute(query)]
-    return pl.DataFrame(rows, schema=schema, orient="row")
+    rows = connection.execute(query).all()
+    return pl.DataFrame(list(map(tuple, rows)), schema=schema, orient="row")
