@@ -15,6 +15,7 @@ from tagging_platform.activation.writeback.sync_store import Sync
 from tagging_platform.cli.output import say
 from tagging_platform.cli.progress import stage_bars, step
 from tagging_platform.core.errors import InputError, PlatformError, UnavailableError
+from tagging_platform.core.gc_tuning import exempt_what_is_loaded
 from tagging_platform.core.text.words import plural
 from tagging_platform.ingest.bronze import earlier_imports
 from tagging_platform.ingest.bronze.import_options import ImportOptions
@@ -80,6 +81,7 @@ def run_due_work(home: Home, stage: str | None = None) -> None:
 
         parsing.result()
         launcher = Launcher(home)
+    exempt_what_is_loaded()
     with closing(launcher):
         for each, work in due:
             _RUNNERS[each](launcher, work, stage)

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+from functools import cache
 
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
@@ -13,3 +14,12 @@ def collect_less_often() -> None:
     """
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+
+
+@cache
+def exempt_what_is_loaded() -> None:
+    """Spares later searches the modules and definitions, which take a third of a second each time.
+
+    It acts only once, since a cycle among exempt objects is never freed.
+    """
+    gc.freeze()
