@@ -16,13 +16,13 @@ _MOST_VALUES = 10_000
 def write_parquet(connection: DuckDBPyConnection, mart: str, path: Path) -> None:
     """Text with few values is written from enums, which is quicker. The file still holds text."""
     copy = f"copy {identifier(mart)} to {literal(path)} (format parquet)"
-    tables = _TABLES_OF_VIEWS.get(mart, [mart])
-    [(rows,)] = connection.execute(f"select count(*) from {identifier(tables[0])}").fetchall()
+    first_rows = f"from {identifier(mart)} limit {_FEWEST_ROWS}"
+    [(rows,)] = connection.execute(f"select count(*) from ({first_rows})").fetchall()
     if rows < _FEWEST_ROWS:
         connection.execute(copy)
         return
     connection.execute("begin")
-    for table in tables:
+    for table in _TABLES_OF_VIEWS.get(mart, [mart]):
         _read_as_enums(connection, table)
     connection.execute(f"{copy}; rollback")
     # A view reports the types that it had when it was last read, even after a rollback.
