@@ -21,6 +21,8 @@ class Check(Generic[Subject]):
 
     spec: dg.AssetCheckSpec
     find_faults: Callable[[Home, Subject], pl.DataFrame]
+    explanation: str
+    """What is wrong and what to do, as a template for the first fault's columns."""
 
     def evaluate(self, home: Home, subject: Subject) -> dg.AssetCheckResult:
         faults = self.find_faults(home, subject)
@@ -28,6 +30,9 @@ class Check(Generic[Subject]):
         return dg.AssetCheckResult(
             check_name=self.spec.name,
             passed=faults.is_empty(),
+            description=self.explanation.format(**faults.row(0, named=True))
+            if faults.height
+            else None,
             severity=severity.ERROR if self.spec.blocking else severity.WARN,
             metadata={"faults": faults.height, "first_faults": table(faults.head(ROWS))},
         )
@@ -41,6 +46,8 @@ row_accounting = Check(
         description="Every row imported is counted, or set aside under a status.",
     ),
     checks.unaccounted_rows,
+    "{campaign} has {accounted_for:,} of its {imported:,} imported rows. "
+    "To build it again, materialise that partition of `events`, or run `tagging reconcile`.",
 )
 tag_ids = Check(
     dg.AssetCheckSpec(
@@ -50,6 +57,7 @@ tag_ids = Check(
         description="Every tag names a topic of the scheme version under which it was given.",
     ),
     checks.unknown_tag_ids,
+    "A tag names {topic_id}, which version {scheme_version} of the scheme {scheme} does not have.",
 )
 dead_letter_share = Check(
     dg.AssetCheckSpec(
@@ -58,6 +66,7 @@ dead_letter_share = Check(
         description="No campaign has more dead letters than `marts.max_dead_letter_share` allows.",
     ),
     checks.excess_dead_letters,
+    "{share:.0%} of the links of {campaign} have failed. `tagging dead-letters list` says why.",
 )
 # A campaign that failed its own check still has its files, so each build checks them all again.
 OF_SOURCES = [
@@ -66,6 +75,7 @@ OF_SOURCES = [
             check.spec.name, asset="mart_sources", blocking=True, description=check.spec.description
         ),
         find_faults,
+        check.explanation,
     )
     for check, find_faults in (
         (row_accounting, checks.unaccounted_frozen_rows),

@@ -8,8 +8,10 @@ from assets import inputs
 from assets.campaigns import GROUP
 from assets.partitions import sync_partitions
 from resources.home import OURS
+from tagging_platform.core.atomic_files import replacing
 from tagging_platform.ingest.bronze.import_options import ImportOptions
 from tagging_platform.ingest.inbox.inbox_import import LeftOutFile, import_inbox
+from tagging_platform.marts.freshness import failed_build_note
 from tagging_platform.operations.pipeline import order
 from tagging_platform.storage.home import Home
 
@@ -55,11 +57,20 @@ learning_job = dg.define_asset_job(
     tags=OURS,
 )
 
+
+@dg.failure_hook(required_resource_keys={"home"})
+def note_failed_build(context: dg.HookContext) -> None:
+    """For `tagging serve`, which says so on its terminal."""
+    with replacing(failed_build_note(context.resources.home)) as draft:
+        draft.write_text(context.run_id, encoding="utf-8")
+
+
 marts_job = dg.define_asset_job(
     order.MARTS.job,
     automation_condition=inputs.when_changed(inputs.state, last="published_marts"),
     selection=dg.AssetSelection.groups("modelling", "marts"),
     description="Builds the marts in a fresh file, tests them and publishes them.",
+    hooks={note_failed_build},
     tags=OURS,
 )
 

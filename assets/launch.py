@@ -3,6 +3,7 @@
 import io
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import redirect_stdout
+from uuid import uuid4
 
 import dagster as dg
 
@@ -64,12 +65,14 @@ class Launcher:
                 raise _failure_of(result)
 
     def _execute(self, job: str, tags: Mapping[str, str], assets: Sequence[str] | None) -> None:
+        run_id = str(uuid4())
         try:
             # dagster-dbt echoes dbt's log to stdout, which is kept for results.
             with redirect_stdout(io.StringIO()):
                 self.definitions.resolve_job_def(job).execute_in_process(
                     run_config=_SILENT,
                     instance=self.instance,
+                    run_id=run_id,
                     tags={**tags, FROM_COMMAND_LINE: ""},
                     asset_selection=_keys(assets),
                 )
@@ -79,7 +82,18 @@ class Launcher:
             cause = getattr(error, "user_exception", None)
             if isinstance(cause, PlatformError):
                 raise cause from None
-            raise PlatformError(f"The job {job} failed: {cause or error}") from error
+            reason = cause or self._blocking_checks(run_id) or error
+            raise PlatformError(f"The job {job} failed: {reason}") from error
+
+    def _blocking_checks(self, run_id: str) -> str:
+        """Explains the checks that stopped the run, which Dagster's error only names."""
+        entries = self.instance.all_logs(run_id, dg.DagsterEventType.ASSET_CHECK_EVALUATION)
+        checks = (entry.get_dagster_event().asset_check_evaluation_data for entry in entries)
+        return "\n".join(
+            f"the check {check.check_name} did not pass. {check.description}"
+            for check in checks
+            if check.blocking and check.description and not check.passed
+        )
 
 
 def job_for_workers() -> dg.JobDefinition:

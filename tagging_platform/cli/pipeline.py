@@ -174,7 +174,7 @@ def _serve(home: "Home") -> None:
         say("Upload a log or drop one in the inbox, and the marts follow. Ctrl-C stops.")
         console.warm_up()
         models = home_project_fingerprint(home)
-        for news in watch_activity(home):
+        for news in watch_activity(home, server.url):
             server.check_running()
             server.rotate_log()
             console.check_running()

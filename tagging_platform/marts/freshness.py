@@ -35,6 +35,11 @@ def published_database(home: Home) -> Path:
     return home.marts / DATABASE_NAME
 
 
+def failed_build_note(home: Home) -> Path:
+    """Holds the id of the last Dagster run that failed to build the marts."""
+    return home.cache / "failed_build"
+
+
 def inputs_fingerprint(home: Home) -> str:
     """A cheap fingerprint of the state, the settings, the exclusions and the dbt project.
 

@@ -9,6 +9,8 @@ import pytest
 
 from assets.jobs import marts_job
 from assets.launch import Launcher
+from tagging_platform.cli.servers.activity import watch_activity
+from tagging_platform.core.errors import PlatformError
 from tagging_platform.ingest.bronze.import_options import ImportOptions
 from tagging_platform.ingest.events.builder import build_events
 from tagging_platform.ingest.imports.importer import import_file
@@ -44,19 +46,41 @@ def build(launcher, *assets):
     )
 
 
-def test_a_short_partition_blocks_the_marts_however_they_are_asked_for(home, campaign, launcher):
+def shorten(home, campaign):
     build_events(home, [campaign])
     file = home.lake.local_path(partition_key(EVENTS, campaign))
     pl.read_parquet(file.read_bytes()).head(1).write_parquet(file)
 
-    whole, last_step = build(launcher), build(launcher, "published_marts")
+
+def test_a_short_partition_blocks_the_marts_however_they_are_asked_for(home, campaign, launcher):
+    shorten(home, campaign)
+    activity = watch_activity(home, "http://dagster")
+    assert next(activity) == []
+
+    whole = build(launcher)
+    [news], last_step = next(activity), build(launcher, "published_marts")
 
     checks = {each.check_name: each.passed for each in whole.get_asset_check_evaluations()}
     assert checks == {"row_accounting": False, "tag_ids": True}
     assert not (whole.success)
+    assert news.endswith(f"failed; the cause is at http://dagster/runs/{whole.run_id}")
     assert not (last_step.success)
     assert not (published_database(home).exists())
     assert not (BuildCache(home).sources.exists())
+
+
+def test_a_blocked_build_is_explained_and_materialising_the_partition_mends_it(
+    home, campaign, launcher
+):
+    shorten(home, campaign)
+    with pytest.raises(PlatformError, match=f"row_accounting.*{campaign} has 1 of its 2 imported"):
+        launcher.build_marts()
+
+    launcher.run_campaigns([campaign], ["events"])
+
+    assert build(launcher, "mart_sources").success
+    # The blocked build had made this from the short file.
+    assert pl.read_parquet(BuildCache(home).sources / "interest_matrix").height == 2
 
 
 def test_the_sources_last_and_the_partitions_rebuilt_for_them_are_recorded(

@@ -36,7 +36,11 @@ from tagging_platform.storage.home import Home
 from tagging_platform.storage.lake import Lake
 from tagging_platform.storage.lake.layout import EVENTS, EVENTS_SCHEMA, partition_key
 from tagging_platform.storage.state.database import State
-from tagging_platform.storage.state.partitions import built_fingerprints, record_fingerprints
+from tagging_platform.storage.state.partitions import (
+    built_fingerprints,
+    forget_built_from_events,
+    record_fingerprints,
+)
 
 ASSET = "events"
 SCRATCH = "events-"
@@ -65,6 +69,9 @@ class EventCounts:
     def rows_read(self) -> int:
         return sum(self.rows.values())
 
+    def adds_up_to(self, inputs: CampaignInputs) -> bool:
+        return sum(self.rows[status] for status in STATUSES) == inputs.event_rows
+
 
 def stale_event_campaigns(home: Home) -> list[str]:
     """The campaigns whose imports, people, repeats, exclusions or settings changed since built."""
@@ -84,7 +91,7 @@ def rows_imported(state: State, campaign_keys: Sequence[str]) -> dict[str, int]:
 
 
 def build_events(home: Home, campaign_keys: Sequence[str]) -> dict[str, EventCounts]:
-    """Builds those of the campaigns that are stale, and counts the events of them all."""
+    """Builds those of the campaigns that are stale or damaged, and counts the events of all."""
     # The inputs are read under the lock, so that an older build never lands last.
     with home.lock(import_files.LOCK):
         exclusions = load_exclusions(home.exclusions_file)
@@ -94,28 +101,23 @@ def build_events(home: Home, campaign_keys: Sequence[str]) -> dict[str, EventCou
         digests = log.digests()
         wanted = _fingerprints(home.settings.ingest, inputs, exclusions, digests)
         built = built_fingerprints(home.state, ASSET)
-        stale = {
-            key: inputs[key]
-            for key in inputs
-            if wanted[key] != built.get(key) or not home.lake.exists(partition_key(EVENTS, key))
-        }
-        if stale:
+        stale = {key for key in inputs if wanted[key] != built.get(key)}
+        counts = _count_sound(home.lake, {key: inputs[key] for key in inputs if key not in stale})
+        if due := {key: inputs[key] for key in inputs if key not in counts}:
             # Cleared first, so that a killed build leaves these campaigns stale.
             _record(home.state, {key: "" for key in stale if key in built})
-            people = log.people if digests.keys() & stale.keys() else IdentityMap()
+            forget_built_from_events(home.state, due.keys() - stale)
+            people = log.people if digests.keys() & due.keys() else IdentityMap()
             with tempfile.TemporaryDirectory(prefix=SCRATCH, dir=home.cache) as scratch:
                 redirects = known_redirects(home.state)
-                judge = LinkJudge(stale, exclusions, home.settings.ingest, redirects)
-                _build(
-                    home.state,
-                    home.lake,
-                    judge,
-                    people,
-                    log.counted_elsewhere(stale),
-                    Path(scratch),
-                )
-            _record(home.state, {key: wanted[key] for key in stale})
-        return {key: EventCounts() for key in campaign_keys} | _count(home.lake, list(inputs))
+                judge = LinkJudge(due, exclusions, home.settings.ingest, redirects)
+                elsewhere = log.counted_elsewhere(due)
+                _build(home.state, home.lake, judge, people, elsewhere, Path(scratch))
+            counts |= _count(home.lake, list(due))
+            # One that is still damaged is no change, or the sensors would run it again at once.
+            changed = (key for key in due if key in stale or counts[key].adds_up_to(due[key]))
+            _record(home.state, {key: wanted[key] for key in changed})
+        return {key: EventCounts() for key in campaign_keys} | counts
 
 
 def _fingerprints(
@@ -192,15 +194,25 @@ def _months_before(
     ]
 
 
+def _count_sound(lake: Lake, inputs: Mapping[str, CampaignInputs]) -> dict[str, EventCounts]:
+    """Leaves out a campaign whose file is missing or lacks rows, and all if one is unreadable."""
+    try:
+        counts = _count(lake, [key for key in inputs if lake.exists(partition_key(EVENTS, key))])
+    except pl.exceptions.PolarsError:
+        return {}
+    return {key: each for key, each in counts.items() if each.adds_up_to(inputs[key])}
+
+
 def _count(lake: Lake, campaign_keys: Sequence[str]) -> dict[str, EventCounts]:
     paths = [lake.local_path(partition_key(EVENTS, key)) for key in campaign_keys]
     tallies = (
         import_files.scan(paths, EVENTS_SCHEMA)
+        .filter(pl.col("campaign_key").is_in(campaign_keys))
         .group_by("campaign_key", "status")
         .agg(pl.len(), (pl.col("event") == "click").sum())
         .collect(engine="streaming")
     )
-    counts: dict[str, EventCounts] = defaultdict(EventCounts)
+    counts = {key: EventCounts() for key in campaign_keys}
     for key, status, rows, clicks in tallies.iter_rows():
         counts[key].rows[status], counts[key].clicks[status] = rows, clicks
     return counts

@@ -1,6 +1,6 @@
 """Campaigns as partitions, and the fingerprints that tell which are out of date."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import sqlalchemy as sa
 
@@ -34,3 +34,12 @@ def record_fingerprints(connection: sa.Connection, asset: str, built: Mapping[st
         for key, digest in built.items()
     ]
     upsert(connection, partitions, rows, update=["fingerprint", "built_at"])
+
+
+def forget_built_from_events(state: State, campaign_keys: Collection[str]) -> None:
+    """Makes stale all that may have been built from these campaigns' damaged events files."""
+    if campaign_keys:
+        follows_events = partitions.c.asset.not_in(["events", "links"])
+        is_theirs = partitions.c.campaign_key.in_(list(campaign_keys))
+        with state.write(changes_marts=False) as connection:
+            connection.execute(partitions.delete().where(follows_events, is_theirs))

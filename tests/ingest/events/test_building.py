@@ -6,12 +6,15 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
 
 from tagging_platform.ingest.events import event_batches
 from tagging_platform.ingest.events.builder import build_events, stale_event_campaigns
 from tagging_platform.ingest.take_back import take_back
 from tagging_platform.storage.home import Home
+from tagging_platform.storage.lake.layout import EVENTS, partition_key
 from tagging_platform.storage.link_ids import link_id
+from tagging_platform.storage.state.schema.imports import import_campaigns
 from tests.logs import ADA, BEN, SITE, delivery, events, inspect, load, row, statuses
 
 
@@ -81,6 +84,38 @@ def test_only_the_campaign_with_a_new_file_is_stale_and_a_second_build_writes_no
     assert (home.state.revision(), stale_event_campaigns(home)) == (revision, [])
     late = load(home, [row(BEN)], "late.csv")
     assert stale_event_campaigns(home) == list(late.campaign_keys)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda file: pl.read_parquet(file.read_bytes()).head(1).write_parquet(file),
+        lambda file: file.write_bytes(file.read_bytes()[:200]),
+        Path.unlink,
+    ],
+    ids=["short", "unreadable", "missing"],
+)
+def test_a_damaged_file_is_built_again(home, damage):
+    [key] = load(home, [row(ADA), row(BEN)]).campaign_keys
+    whole, revision = events(home), home.state.revision()
+    damage(home.lake.local_path(partition_key(EVENTS, key)))
+
+    assert build_events(home, [key])[key].rows_read == 2
+
+    assert_frame_equal(events(home), whole, check_row_order=False)
+    assert home.state.revision() != revision
+
+
+def test_a_file_that_cannot_be_mended_gives_the_sensors_no_change_to_act_on(home):
+    [key] = load(home, [row(ADA), row(BEN)]).campaign_keys
+    with home.state.write() as connection:
+        connection.execute(import_campaigns.update().values(event_rows=3))
+    build_events(home, [key])
+    revision = home.state.revision()
+
+    assert build_events(home, [key])[key].rows_read == 2
+
+    assert home.state.revision() == revision
 
 
 def test_exclusions_reach_past_events_and_can_be_lifted(home):
