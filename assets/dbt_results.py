@@ -9,6 +9,7 @@ from tagging_platform.marts.build.compiled_sql import BuiltModel
 from tagging_platform.marts.build.reuse import Plan
 
 _REUSED = {"is_reused": True}
+_NOT_NEEDED = {"is_not_needed": True}
 _FROM_COMPILED_SQL = {"is_from_compiled_sql": True}
 
 
@@ -19,7 +20,12 @@ class DbtResults:
         self._plan = plan
         self._assets = {key.path[-1]: key for key in context.selected_asset_keys}
         self._checks = {key.name: key for key in context.selected_asset_check_keys}
-        self._unreported = set(plan.reused)
+        # One that nothing had to read is reported too, or Dagster would show it as unsynced.
+        self._unreported = {
+            name: _REUSED if name in plan.reused else _NOT_NEEDED
+            for name in plan.models
+            if name not in plan.stale
+        }
 
     def of_compiled_sql(self, models: Iterable[BuiltModel]) -> Iterator[Any]:
         for model in models:
@@ -39,15 +45,17 @@ class DbtResults:
     def of_reused(self) -> Iterator[Any]:
         """Their tests passed on the same rows, in the build that was published last."""
         reused = self._plan.reused
-        for name in filter(self._unreported.__contains__, reused):
-            yield from self._materialized(name, _REUSED)
+        yield from self._unbuilt(self._plan.models)
         tests = [name for name, key in self._checks.items() if key.asset_key.path[-1] in reused]
         yield from self._passed(tests, _REUSED)
 
+    def _unbuilt(self, names: Iterable[str]) -> Iterator[Any]:
+        for name in names:
+            if metadata := self._unreported.pop(name, None):
+                yield from self._materialized(name, metadata)
+
     def _materialized(self, name: str, metadata: Mapping[str, Any]) -> Iterator[Any]:
-        self._unreported.discard(name)
-        for parent in filter(self._unreported.__contains__, self._plan.models[name].parents):
-            yield from self._materialized(parent, _REUSED)
+        yield from self._unbuilt(self._plan.models[name].parents)
         if key := self._assets.get(name):
             version = dg.DataVersion(self._plan.versions[name])
             yield dg.MaterializeResult(asset_key=key, data_version=version, metadata=metadata)

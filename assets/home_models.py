@@ -40,7 +40,12 @@ def home_model_specs(home: Home) -> Iterator[dg.AssetSpec]:
 def add_home_models(context: dg.AssetExecutionContext, marts: MartsBuild) -> dg.AssetCheckResult:
     """Builds them, and reports the broken ones in a check that warns."""
     for name in build_home_models(marts):
-        context.log_event(dg.AssetMaterialization(model_key("marts", name)))
+        status = {"status": "Published"}
+        context.log_event(dg.AssetMaterialization(model_key("marts", name), metadata=status))
+    # Its own page would otherwise show only the last build in which it worked.
+    for name in marts.broken_models.keys() & parse_home_models(marts.home).models.keys():
+        status = {"status": f"Not published: {marts.broken_models[name]}"}
+        context.log_event(dg.AssetObservation(model_key("marts", name), metadata=status))
     broken = pl.DataFrame(list(marts.broken_models.items()), ["model", "fault"], orient="row")
     return dg.AssetCheckResult(
         check_name=CHECK.name,

@@ -157,3 +157,7 @@ def _record_rebuilt_partitions(context: dg.AssetExecutionContext, marts: MartsBu
     for asset, keys in marts.sources.refreshed.items():
         for key in keys:
             context.log_event(dg.AssetMaterialization(asset, partition=key))
+    if marts.sources.rebuilt:
+        # Dagster noted the inputs' versions when the step began, and would show the sources as
+        # older than these partitions. The method is private, and a test pins it.
+        context.get_step_execution_context().wipe_input_asset_version_info(interest_matrix.key)

@@ -18,6 +18,8 @@ from tagging_platform.marts.build.build_cache import BuildCache
 from tagging_platform.marts.dbt_project import DbtProject
 from tagging_platform.marts.freshness import published_database
 from tagging_platform.storage.lake.layout import EVENTS, partition_key
+from tests.marts.build.test_reuse import import_log, review, use_taxonomy
+from tests.marts.world import PAGES, invent_events
 from tests.pipeline import write_rows
 
 pytestmark = pytest.mark.slow
@@ -86,8 +88,12 @@ def test_a_blocked_build_is_explained_and_materialising_the_partition_mends_it(
 def test_the_sources_last_and_the_partitions_rebuilt_for_them_are_recorded(
     home, campaign, launcher
 ):
-    assert build(launcher, "mart_sources").success
+    run = build(launcher, "mart_sources")
 
+    assert run.success
+    [matrix] = launcher.instance.fetch_materializations(dg.AssetKey("interest_matrix"), 1).records
+    made_from = materialized(run)["mart_sources"].tags
+    assert made_from["dagster/input_event_pointer/interest_matrix"] == str(matrix.storage_id)
     assert pl.read_parquet(BuildCache(home).sources / "events").height == 2
     for asset in ("events", "links", "interest_matrix"):
         assert launcher.instance.get_materialized_partitions(dg.AssetKey(asset)) == {campaign}
@@ -104,7 +110,8 @@ def test_each_model_and_test_is_reported_once_whoever_ran_it(home, launcher):
     del statements["models"]["topic_days"]
     DbtProject(home).statements.write_text(json.dumps(statements))
     graph = launcher.definitions.resolve_asset_graph()
-    models = {key.to_user_string() for key in graph.get_all_asset_keys() if key.path[0] == "marts"}
+    layers = ("staging", "intermediate", "marts")
+    models = {key.to_user_string() for key in graph.get_all_asset_keys() if key.path[0] in layers}
     ours = [
         key for key in graph.asset_check_keys if key.asset_key.path[0] not in ("events", "tags")
     ]
@@ -119,6 +126,17 @@ def test_each_model_and_test_is_reported_once_whoever_ran_it(home, launcher):
     assert "is_from_compiled_sql" in materialized(first)["staging/stg_lake__events"].metadata
     assert "is_reused" in materialized(second)["marts/topic_days"].metadata
     assert "topic_days" in json.loads(DbtProject(home).statements.read_bytes())["models"]
+
+
+def test_a_working_table_that_was_not_kept_is_still_reported(home, launcher):
+    use_taxonomy(home, sensitive={"astronomy"})
+    import_log(home, invent_events(0))
+    review(home, (PAGES[0], "astronomy"))
+
+    first, second = (materialized(build(launcher)) for _ in range(2))
+
+    assert first.keys() - second.keys() <= {"events", "links", "interest_matrix"}
+    assert "is_not_needed" in second["intermediate/int_all_engagements"].metadata
 
 
 @pytest.mark.usefixtures("campaign")

@@ -1,9 +1,11 @@
 """An analyst's models: tried with `tagging dbt`, and published with the marts by `tagging run`."""
 
+from contextlib import closing
+
 import dagster as dg
 import polars as pl
 
-from assets.definitions import definitions_for
+from assets.launch import Launcher
 from tagging_platform.marts.build.build_cache import BuildCache
 from tagging_platform.marts.freshness import are_marts_current, broken_home_models
 from tests.marts.build.test_reuse import EVENTS, PERSON, import_log, review, use_taxonomy
@@ -48,10 +50,11 @@ def test_the_homes_models_are_published_and_the_broken_ones_hold_nothing_back(ho
     assert select(home, f"select reach > 0 from page_overview() where url = '{SENSITIVE}'") == [
         (True,)
     ]
-    graph = definitions_for(home).resolve_asset_graph()
-    assert graph.get(dg.AssetKey(["marts", "fans"])).parent_keys == {
-        dg.AssetKey(["marts", "recipient_interest"])
-    }
+    with closing(Launcher(home)) as dagster:
+        fans = dagster.definitions.resolve_asset_graph().get(dg.AssetKey(["marts", "fans"]))
+        [seen] = dagster.instance.fetch_observations(dg.AssetKey(["marts", "bad_sql"]), 2).records
+    assert fans.parent_keys == {dg.AssetKey(["marts", "recipient_interest"])}
+    assert seen.asset_observation.metadata["status"].value == "Not published: its SQL failed"
 
     published = (home.marts / "current").resolve()
     for name in ("bad_ref.sql", "circle.sql"):
