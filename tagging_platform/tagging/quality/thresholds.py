@@ -8,7 +8,7 @@ a topic of that depth is made of.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import compress, product
+from itertools import product
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -24,9 +24,8 @@ NEVER = 2.0
 _GRID = np.r_[0.9999, 0.9995, 0.999, 0.998, 0.997, np.arange(995, 499, -5) / 1000]
 _SMALLEST_START, _LARGEST_START = 0.1, 0.25
 _MOST_AUDITS_FACTOR = 50
-# A model that is proved to miss the target by this much has nothing accepted.
-_POOR_BY = 0.15
-_FEWEST_TO_JUDGE = 15
+# At the top level a page that is turned away has no tag, so a near miss that may be chance passes.
+_SLACK_AT_TOP = 0.04
 
 
 @dataclass(frozen=True)
@@ -196,19 +195,14 @@ def _fallback(
     """The setting, unless the audits prove it too lenient: then the best guess at a safe one."""
     steps = np.r_[default, _GRID[default < _GRID][::-1]]
     counts = audits.counts(np.maximum(deeper, steps[:, None]), depth)
-    if depth > 1 and _misses(counts[0], target):
-        # These pages keep a broader topic, whose certificate a doubtful one here would cost.
-        meets = (c.accepted > 0 and c.wrong <= (1 - target) * c.accepted for c in counts)
-        return float(next(compress(steps, meets), NEVER))
-    if _misses(counts[0], max(target - _POOR_BY, 0)):
-        return NEVER
-    # At the top a page is left with nothing, so two wrong tags among the surest must not decide.
-    at = 0
-    while _misses(counts[at], target):
-        if at + 1 == len(steps) or counts[at + 1].accepted < _FEWEST_TO_JUDGE:
-            return NEVER if counts[at].accepted >= fewest_audits(target) else float(steps[at])
-        at += 1
-    return float(steps[at])
+    if not _misses(counts[0], target):
+        return default
+    least = target - _SLACK_AT_TOP if depth == 1 else target
+    for step, count in zip(steps, counts, strict=True):
+        is_near = count.accepted and count.wrong <= (1 - least) * count.accepted
+        if is_near and not _misses(count, target):
+            return float(step)
+    return NEVER
 
 
 def _audits_needed(first: _Count, pages: int, target: float) -> int | None:

@@ -51,10 +51,10 @@ def test_a_few_sure_but_wrong_tags_raise_the_setting_and_do_not_end_all_tagging(
     assert (cluster.is_certified, cluster.threshold, cluster.accepted) == (False, 0.855, 60)
 
 
-@pytest.mark.parametrize(("times", "threshold"), [(1, None), (5, NEVER)])
-def test_where_no_threshold_helps_it_takes_many_audits_to_end_all_tagging(times, threshold):
-    groups = (17 * times, 0.8, 0.8, "housing"), (4 * times, 0.8, 0.8, "drones")
-    assert certify(*groups, (1, 0.99, 0.99, "housing"))[0].threshold == threshold
+@pytest.mark.parametrize(("right", "wrong"), [(17, 4), (910, 90)])
+def test_tags_stop_where_no_threshold_helps_and_the_audits_prove_a_miss(right, wrong):
+    groups = (right, 0.9, 0.9, "housing"), (wrong, 0.9, 0.9, "drones")
+    assert certify(*groups)[0].threshold == NEVER
 
 
 def test_a_doubtful_depth_gives_way_so_that_the_one_above_is_certified():
@@ -64,9 +64,10 @@ def test_a_doubtful_depth_gives_way_so_that_the_one_above_is_certified():
     assert (cluster.is_certified, cluster.accepted, leaf.threshold) == (True, 100, NEVER)
 
 
-def test_a_poor_model_does_not_escape_by_its_few_surest_tags():
-    rest = (50, 0.9, 0.9, "housing"), (50, 0.9, 0.9, "drones")
-    assert certify((15, 0.99, 0.99, "housing"), *rest)[0].threshold == NEVER
+def test_the_setting_is_raised_past_tags_that_are_far_from_the_target_even_if_they_are_few():
+    few = (8, 0.9, 0.9, "housing"), (2, 0.9, 0.9, "drones")
+    rest = (20, 0.85, 0.85, "housing"), (20, 0.85, 0.85, "drones")
+    assert certify((5, 0.99, 0.99, "housing"), *few, *rest)[0].threshold == 0.905
 
 
 def test_a_depth_is_not_certified_beneath_one_that_is_not():
