@@ -82,3 +82,11 @@ def test_each_source_has_a_staging_model():
     }
 
     assert readers >= {(f"stg_lake__{table['name']}", table["name"]) for table in lake["tables"]}
+
+
+def test_the_front_page_of_the_dbt_docs_links_to_marts(project):
+    page = (DBT_PROJECT / "models" / "overview.md").read_text(encoding="utf-8")
+    linked = set(re.findall(r"\(#!/model/model\.dbt_interest\.(\w+)\)", page))
+
+    assert linked
+    assert linked <= set(project.marts)
