@@ -193,10 +193,10 @@ def _fallback(
     audits: Audits, deeper: NDArray[np.float64], depth: int, target: float, default: float
 ) -> float:
     """The setting, unless the audits prove it too lenient: then the best guess at a safe one."""
-    steps = np.r_[default, _GRID[default < _GRID][::-1]]
-    counts = audits.counts(np.maximum(deeper, steps[:, None]), depth)
-    if not _misses(counts[0], target):
+    if not _misses(audits.count(np.maximum(deeper, default), depth), target):
         return default
+    steps = _GRID[default < _GRID][::-1]
+    counts = audits.counts(np.maximum(deeper, steps[:, None]), depth)
     least = target - _SLACK_AT_TOP if depth == 1 else target
     for step, count in zip(steps, counts, strict=True):
         is_near = count.accepted and count.wrong <= (1 - least) * count.accepted

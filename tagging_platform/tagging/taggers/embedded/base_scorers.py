@@ -34,14 +34,15 @@ class BaseScorers:
         cls, space: TopicSpace, similarities: Similarities, matches: Evidence, labels: Scores
     ) -> tuple[Self, Evidence]:
         """`matches` is a site model's evidence, and `labels` is 1 where a page has a topic."""
-        votes, wording, whole = _votes(labels), weigh(matches, WEIGHTS.ranking), matches["whole"]
+        matches = _with_wording(matches)
+        votes, wording, whole = _votes(labels), matches["wording"], matches["whole"]
         arrays, ridge = {"labels": labels}, {}
         for name, kernel in similarities.kernels().items():
             inverse = linalg.inv(kernel + np.float32(_RIDGE) * np.eye(len(kernel), dtype="f4"))
             targets = {name: votes}
             if name == "blend":
                 targets["branch"] = space.roll_up(labels, np.maximum)
-                table = wording_ridge.signals(space, matches, wording)
+                table = wording_ridge.signals(space, matches)
                 parameters, ridge["chance"] = wording_ridge.fit(inverse, table, labels)
                 arrays |= parameters
             for signal, target in targets.items():
@@ -61,18 +62,17 @@ class BaseScorers:
 
     def evidence(self, similarities: Similarities, matches: Evidence) -> Evidence:
         """The signals for pages that were not among those fitted."""
-        kernels = similarities.kernels()
+        kernels, matches = similarities.kernels(), _with_wording(matches)
         kernels["branch"] = kernels["blend"]
         ridge = {name: np.asarray(k @ self.arrays[name], float) for name, k in kernels.items()}
-        table = wording_ridge.signals(self.space, matches, weigh(matches, WEIGHTS.ranking))
+        table = wording_ridge.signals(self.space, matches)
         ridge["chance"] = wording_ridge.predict(self.arrays, kernels["blend"], table)
         return self._evidence(similarities, matches, ridge, np.zeros_like(ridge["blend"]))
 
     def _evidence(
         self, similarities: Similarities, matches: Evidence, ridge: Evidence, left_out: Scores
     ) -> Evidence:
-        space, arrays = self.space, self.arrays
-        wording = weigh(matches, WEIGHTS.ranking)
+        space, arrays, wording = self.space, self.arrays, matches["wording"]
         own_filings = _filings(matches, space.roll_up(left_out, np.maximum))
         right, said = (similarities.site @ arrays["filings"] - own_filings).T
         trust = (right + _PRIOR_PAGES * _USUAL_TRUST) / (said + _PRIOR_PAGES)
@@ -89,7 +89,6 @@ class BaseScorers:
             # A site's word counts as far as the reviews of that site's pages have borne it out.
             "filed": matches["filed"] * trust[:, None] / _USUAL_TRUST,
             **ridge,
-            "wording": wording,
             "blend_root": np.sqrt(ridge["blend"].clip(min=0)),
             "chance_root": np.sqrt(ridge["chance"].clip(min=0)),
             "parent": ridge["branch"][:, space.parents],
@@ -104,6 +103,10 @@ class BaseScorers:
             "own_wording": (arrays["wording_sums"] - wording * left_out) / (pages + _PRIOR_PAGES),
         }
         return {name: np.broadcast_to(signal, wording.shape) for name, signal in signals.items()}
+
+
+def _with_wording(matches: Evidence) -> Evidence:
+    return {**matches, "wording": weigh(matches, WEIGHTS.ranking)}
 
 
 def _filings(matches: Evidence, labels: Scores) -> Scores:

@@ -16,9 +16,9 @@ _SIGNALS = ("dwelt_on", "titled", "subject", "early", "mentions", "whole")
 _SHRINKAGE = 10
 
 
-def signals(space: TopicSpace, matches: Evidence, wording: Scores) -> Vectors:
+def signals(space: TopicSpace, matches: Evidence) -> Vectors:
     """An array of pages by topics by signals."""
-    share = special.softmax(np.where(space.is_grouping, -np.inf, wording), axis=1)
+    share = special.softmax(np.where(space.is_grouping, -np.inf, matches["wording"]), axis=1)
     columns = [*(matches[name] for name in _SIGNALS), share, np.full_like(share, 0.5)]
     return np.stack(columns, axis=-1, dtype=np.float32)
 
