@@ -26,7 +26,12 @@
     The statement is the same in every build, and finds the topics in the build's own database.
 #}
 {% macro replace_rows(relation, query) %}
-    {% set is_stale = is_stale_topic() if 'incremental' in model.tags else 'true' %}
+    {% set is_stale -%}
+        ({% for column in model.config.meta.get('topic_columns', ['topic_number']) -%}
+            {{ is_stale_topic(column) if 'incremental' in model.tags else 'true' }}
+            {{- '' if loop.last else ' or ' }}
+        {%- endfor %})
+    {%- endset %}
     set variable stale_topics = (
         select topic_numbers from lake.stale_topics where model = '{{ relation.identifier }}'
     );

@@ -99,3 +99,5 @@ left join repeats
     on
         offers.recipient_number = repeats.recipient_number
         and offers.topic_number = repeats.topic_number
+-- In order, so that a batch of people is read without the others, even after a build of everybody.
+order by offers.recipient_number

@@ -192,7 +192,8 @@ met as (
         conditions.segment_number,
         conditions.bit,
         engagements.recipient_id
-    from engagements
+    -- Read afresh, since DuckDB would copy all of a CTE that is used twice.
+    from {{ ref('engagements') }} as engagements
     inner join conditions on engagements.campaign_key = conditions.subject
     where conditions.kind = 'clicked'
 

@@ -1,3 +1,5 @@
+{{ config(tags=['by_topic', 'incremental'], meta={'topic_columns': ['number_a', 'number_b']}) }}
+
 with pages_read as (
     select * from {{ ref('int_lookback_engagements') }}
 ),
@@ -48,16 +50,24 @@ topic_readers as (
     group by topic_number, reading_band, has_converted
 ),
 
+-- The stale topics come first, so a pair that has one is found once, from its first topic.
+placed as (
+    select
+        *,
+        case when {{ is_stale_topic() }} then -1 - topic_number else topic_number end as place
+    from topics_read
+),
+
 pair_readers as (
     select
-        a.topic_number as number_a,
-        b.topic_number as number_b,
+        least(a.topic_number, b.topic_number) as number_a,
+        greatest(a.topic_number, b.topic_number) as number_b,
         a.reading_band,
         a.has_converted,
         count(*) as people
-    from topics_read as a
-    inner join topics_read as b on a.recipient_number = b.recipient_number and a.scheme = b.scheme
-    where a.topic_number < b.topic_number
+    from placed as a
+    inner join placed as b on a.recipient_number = b.recipient_number and a.scheme = b.scheme
+    where a.place < 0 and a.place < b.place
     group by a.topic_number, b.topic_number, a.reading_band, a.has_converted
 ),
 

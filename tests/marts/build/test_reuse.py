@@ -126,6 +126,15 @@ def test_topics_replaced_one_review_after_another_equal_a_full_rebuild(
     assert replaced == 2
 
 
+def test_offers_are_stored_by_person_so_that_each_batch_reads_only_its_own(home, project):
+    table = incremental(project.build_and_publish(home))["int_recipient_offers"]
+
+    with duckdb.connect(BuildCache(home).working_database, read_only=True) as kept:
+        people = kept.execute(f"select recipient_number from {table} order by rowid").fetchall()
+    assert len(set(people)) > 1
+    assert people == sorted(people)
+
+
 def test_predictions_are_made_again_only_when_what_they_read_has_changed(
     home, project, monkeypatch
 ):
