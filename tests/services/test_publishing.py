@@ -10,12 +10,15 @@ from tagging_platform.activation.clickhouse.client import open_clickhouse
 from tagging_platform.activation.clickhouse.outbox import sync_changes
 from tagging_platform.activation.insights.insight_requests import InsightRequest
 from tagging_platform.activation.insights.payload_builder import build_payload
+from tagging_platform.activation.publishing import delta
 from tagging_platform.activation.publishing import postgres as to_postgres
 from tagging_platform.activation.publishing.publisher import publish_to
 from tagging_platform.activation.publishing.targets import Target, due_targets
 from tagging_platform.core.bundled_data import EXAMPLES
 from tagging_platform.core.errors import InputError, UnavailableError
 from tagging_platform.ingest.suppression.privacy_requests import has_unfinished_requests
+from tagging_platform.marts.build.build_cache import BuildCache
+from tagging_platform.marts.build.frozen_sources import freeze_sources
 from tagging_platform.marts.holdouts.enrolments import enrol_addresses
 from tagging_platform.marts.segments.holdout_store import HoldoutPlan, start_holdout
 from tagging_platform.marts.segments.segment_store import create_segment
@@ -28,7 +31,7 @@ from tagging_platform.taxonomy.versions import current_scheme
 from tests.activation.insights import world
 from tests.logs import BEN, SITE, as_csv, row
 from tests.marts.compiled import comparable
-from tests.operations.privacy.people import CRM_ID, EVE, NAMES, drop_files, opaque_ids
+from tests.operations.privacy.people import CRM_ID, EVE, NAMES, drop_files, erase, opaque_ids
 from tests.operations.privacy.searching import dump, files_naming, has_any, spellings
 from tests.pipeline import run_tagging
 from tests.seeds import seed_page
@@ -89,6 +92,21 @@ def test_deltas_sources_lack_the_people_of_a_withheld_holdout(home, open_home, t
     assert enrolments() == 1
     decide(home, "taxonomy", [topic], "test", is_sensitive=True)
     assert enrolments() == 0
+
+
+@pytest.mark.usefixtures("home")
+def test_deltas_sources_leave_nothing_behind_if_someone_is_erased_meanwhile(open_home, monkeypatch):
+    home = open_home(publish__delta_sources="true")
+
+    def erase_then_freeze(*arguments):
+        erase(home)
+        return freeze_sources(*arguments)
+
+    monkeypatch.setattr(delta, "freeze_sources", erase_then_freeze)
+
+    publish_to(home, Target.DELTA)
+
+    assert not BuildCache(home).folder.exists()
 
 
 def test_the_semantic_model_names_the_delta_tables_columns_with_their_types(home, tmp_path):

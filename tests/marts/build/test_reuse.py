@@ -14,7 +14,7 @@ import pytest
 from tagging_platform.ingest.bronze.import_options import ImportOptions
 from tagging_platform.ingest.imports.importer import import_file
 from tagging_platform.ingest.take_back import take_back
-from tagging_platform.marts.build import frozen_sources, kept_predictions
+from tagging_platform.marts.build import analyst, frozen_sources, kept_predictions
 from tagging_platform.marts.build.build_cache import BuildCache
 from tagging_platform.marts.build.frozen_sources import freeze_sources
 from tagging_platform.marts.build.marts_build import building_marts
@@ -25,6 +25,7 @@ from tagging_platform.marts.predictions import frozen_history, prediction_source
 from tagging_platform.marts.segments.segment_store import create_segment
 from tagging_platform.marts.segments.syntax import parse_rule
 from tagging_platform.marts.sql_quoting import literal
+from tagging_platform.operations.privacy import erasure
 from tagging_platform.tagging.reviews.review_import import import_reviews
 from tagging_platform.taxonomy.taxonomy_files import read_taxonomy
 from tests.marts import world
@@ -284,3 +285,33 @@ def test_a_build_keeps_nothing_if_someone_is_erased_meanwhile(
             raise DbtError("A test failed.")
 
     assert not BuildCache(home).folder.exists()
+
+
+def test_erasure_deletes_what_a_build_kept_between_two_of_its_stores(home, project, monkeypatch):
+    def build(*_):
+        project.build_and_publish(home)
+        assert BuildCache(home).working_database.exists()
+        return []
+
+    monkeypatch.setattr(erasure, "STORES", (*erasure.STORES, build))
+
+    erase(home, PERSON)
+
+    assert not BuildCache(home).folder.exists()
+
+
+def test_the_analysts_sources_are_frozen_again_if_someone_is_erased_meanwhile(home, monkeypatch):
+    def erase_then_predict(*arguments):
+        monkeypatch.setattr(frozen_sources, "add_predictions", kept_predictions.add_predictions)
+        erase(home, PERSON)
+        return kept_predictions.add_predictions(*arguments)
+
+    monkeypatch.setattr(frozen_sources, "add_predictions", erase_then_predict)
+    said = []
+
+    analyst._current_sources(home, said.append)
+
+    assert said == ["Freezing the sources."] * 2
+    emails = pl.read_parquet(BuildCache(home).sources / "identities")["email"].drop_nulls()
+    assert not emails.is_empty()
+    assert PERSON not in emails
