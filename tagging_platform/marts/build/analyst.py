@@ -24,7 +24,7 @@ def run_dbt_as_analyst(home: Home, arguments: Sequence[str], say: Callable[[str]
     """Runs dbt on the terminal, and returns its exit code."""
     words = set(arguments)
     needs_data = bool(words & (_BUILDERS | _READERS)) and not words & {"-h", "--help"}
-    sources = _current_sources(home, say) if needs_data else None
+    sources = current_sources(home, say) if needs_data else None
     folder = BuildCache(home).analyst
     project = HomeProject(home, folder, folder)
     with home.local_lock("analyst"):
@@ -44,7 +44,7 @@ def run_dbt_as_analyst(home: Home, arguments: Sequence[str], say: Callable[[str]
     return code
 
 
-def _current_sources(home: Home, say: Callable[[str], None]) -> LastingSources:
+def current_sources(home: Home, say: Callable[[str], None]) -> LastingSources:
     """The last frozen sources, unless an upgrade, an erasure or a new flag may outdate them."""
     wanted = (BuildCache(home).epoch(), project_fingerprint(), decisions_fingerprint(home.state))
     sources = read_lasting_sources(home)
@@ -54,7 +54,7 @@ def _current_sources(home: Home, say: Callable[[str], None]) -> LastingSources:
     with building_marts(home) as build:
         sources = build.lasting_sources
     # An erasure meanwhile deletes them.
-    return sources if read_lasting_sources(home) else _current_sources(home, say)
+    return sources if read_lasting_sources(home) else current_sources(home, say)
 
 
 def _prepare_database(

@@ -309,7 +309,7 @@ def test_the_analysts_sources_are_frozen_again_if_someone_is_erased_meanwhile(ho
     monkeypatch.setattr(frozen_sources, "add_predictions", erase_then_predict)
     said = []
 
-    analyst._current_sources(home, said.append)
+    analyst.current_sources(home, said.append)
 
     assert said == ["Freezing the sources."] * 2
     emails = pl.read_parquet(BuildCache(home).sources / "identities")["email"].drop_nulls()
